@@ -4,7 +4,7 @@ import uuid
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.config import get_stream_writer
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
@@ -64,7 +64,7 @@ def tools(state: State) -> State:
 
     progress = progress.copy()
     for call in submissions:
-        progress["added_flags"] = flags_in(call["args"]) | progress["added_flags"]
+        progress["added_flags"] = flags_in(call["args"], _all_said(state)) | progress["added_flags"]
     case = _case(state, progress)
     results = _run_other_tools(reply, case)
     for result in results:
@@ -101,6 +101,11 @@ def _case(state: State, progress: Progress | None) -> Case:
         return replace(case, library=load_library())
     except Exception:  # Whatever is wrong with the documents, 911 and 988 do not need them.
         return case
+
+
+def _all_said(state: State) -> str:
+    typed = [each.text for each in state["messages"] if isinstance(each, HumanMessage)]
+    return " ".join([*(turn["content"] for turn in state.get("conversation_history", [])), *typed])
 
 
 def _fresh_progress(state: State, case: Case) -> Progress:

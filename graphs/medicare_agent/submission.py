@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -37,7 +38,7 @@ _OPTIONAL = {
     "citations": _list_of(_record(ref=_TEXT, quote=_TEXT), "Words copied exactly from those sections."),
     "flags": _list_of(
         _record(name={**_TEXT, "enum": list(FLAG_NAMES)}, evidence=_TEXT),
-        "Only what the case's flags missed, each with the member's own words.",
+        "Usually empty. Only what the case's flags missed, with the member's own words as evidence.",
     ),
 }
 SUBMIT_TOOL = {
@@ -90,8 +91,11 @@ class Submission(BaseModel):
     citations: Annotated[list[dict[str, str]], BeforeValidator(_citations)] = []
 
 
-def flags_in(arguments: Mapping[str, Any]) -> dict[str, str]:
-    """Evidence by name. Read apart from the rest, so that a flag outlives a draft that is refused."""
+def flags_in(arguments: Mapping[str, Any], said: str | None = None) -> dict[str, str]:
+    """Evidence by name. Read apart from the rest, so that a flag outlives a draft that is refused.
+
+    A small model fills in the list because it is there. So any evidence must come from what was `said`.
+    """
     records = (
         item if isinstance(item, Mapping) else {"name": item} for item in _items(arguments.get("flags"))
     )
@@ -99,7 +103,14 @@ def flags_in(arguments: Mapping[str, Any]) -> dict[str, str]:
         name: mask_identifiers(_text(each.get("evidence")))[:300] or "Raised by the model."
         for each in records
         if (name := _text(each.get("name")).lower()) in FLAG_NAMES
+        and (said is None or "evidence" not in each or _draws_on(_text(each["evidence"]), said))
     }
+
+
+def _draws_on(evidence: str, said: str) -> bool:
+    """One word is enough: a missed crisis costs more than a loose quotation."""
+    words = re.findall(r"\w+", evidence.casefold())
+    return any(word in said.casefold() for word in [word for word in words if len(word) > 3] or words)
 
 
 def arguments_in_text(text: str) -> dict[str, Any]:

@@ -127,6 +127,13 @@ def test_a_crisis_that_only_the_model_saw_replaces_its_draft(model):
     assert response["confidence_score"] <= 0.3
 
 
+@pytest.mark.parametrize("evidence", ["", "None", "card_arrival_date", "There is no sign of it."])
+def test_a_flag_that_rests_on_nothing_the_member_said_is_not_raised(model, evidence):
+    model.script(submit(flags=[{"name": "emergency", "evidence": evidence}]))
+    response = draft(COPAY_QUESTION)
+    assert (response["mode"], response["flags"]) == ("model", [])
+
+
 def test_a_crisis_in_another_language_is_also_answered_in_it(model):
     text = "Xin gọi 911 ngay bây giờ."
     model.script(submit(text, relevant_docs=[], flags=["emergency"]))
