@@ -1,5 +1,6 @@
 """Finishing what a crash left half done, and erasing what has expired. Each repair is safe to repeat."""
 
+import random
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
@@ -25,9 +26,7 @@ _POSTPONEMENT = timedelta(hours=1)
 
 def sweep(has_time: Callable[[], bool], *, restarted: bool = False) -> None:
     """After a restart of the whole stack, no work has an owner to wait for."""
-    pending = [*Table().soonest("waiting"), *Table().soonest("asking", after=now().timestamp())]
-    waits = [Approval.of(item).created_at for item in pending]
-    seconds("OldestApprovalSeconds", (now() - min(waits, default=now())).total_seconds())
+    _report_waits()
     for item in _due(GRACE if restarted else timedelta()):
         if not has_time():
             return
@@ -40,12 +39,25 @@ def sweep(has_time: Callable[[], bool], *, restarted: bool = False) -> None:
             count("StepFaults")
 
 
+def _report_waits() -> None:
+    moment = now().timestamp()
+    pending = [*Table().soonest("waiting"), *Table().soonest("asking", after=moment)]
+    asked = [Approval.of(item).created_at.timestamp() for item in pending]
+    seconds("OldestApprovalSeconds", moment - min(asked, default=moment))
+    expiries = [item.due or moment for item in Table().soonest("expiry")]
+    seconds("ErasureLagSeconds", moment - min(expiries, default=moment))
+
+
 def _due(early: timedelta) -> Iterator[Item]:
+    """Repairs come before erasures, of which there may be more than a sweep has time for."""
     moment = now().timestamp()
     yield from Table().due("waiting", moment)
-    yield from Table().due("work", moment + early.total_seconds())
+    # A long run stays due while it lasts. In a fixed order, enough of them would hide a stranded one.
+    work = list(Table().due("work", moment + early.total_seconds()))
+    yield from random.sample(work, len(work))
     if days := settings().retention_days:
         yield from Table().due("idle", moment - days * 24 * 3600)
+    yield from Table().due("expiry", moment)
 
 
 def _repair(key: keys.Key) -> None:

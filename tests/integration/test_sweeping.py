@@ -6,9 +6,10 @@ from botocore.exceptions import ClientError
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 
-from stepgraph import aws
+from stepgraph import aws, sweeping
 from stepgraph.settings import settings
 from stepgraph.storage.threads import Thread
+from stepgraph.telemetry.metrics import metrics
 from stepgraph_functions import sweep
 from tests.standins.handlers import call, context, cursor_of, deliver, finish, result, run_path, start
 from tests.standins.traffic import aws_traffic
@@ -56,6 +57,27 @@ def test_a_run_that_was_queued_and_never_started_is_started(pass_time):
     assert sweep_now() == [run_id]
     assert sweep_now() == []
     assert result(cursor_of(thread_id, run_id))["n"] == 2
+
+
+def test_a_backlog_of_expired_threads_holds_up_no_repair_and_is_erased_oldest_first(pass_time):
+    expired = []
+    for _ in range(12):
+        expired.append(call("POST", "/threads", {"ttl": {"ttl": 1}})["thread_id"])
+        pass_time(seconds=2)
+    pass_time(hours=2)
+    thread_id = call("POST", "/threads")["thread_id"]
+    with failing_from(3):
+        call("POST", f"/threads/{thread_id}/runs", {"assistant_id": "count", "input": {"to": 2}})
+    pass_time(minutes=1)
+
+    time_left = iter([True] * 4)
+    with aws_traffic() as requests:
+        sweeping.sweep(lambda: next(time_left, False))
+
+    assert [each.operation for each in requests].count("StartExecution") == 1
+    assert [id_ for id_ in expired if Thread.find(id_) is None] == expired[:3]
+    assert 2 * 3600 < metrics.metric_set["ErasureLagSeconds"]["Value"][-1] < 3 * 3600
+    metrics.clear_metrics()
 
 
 @pytest.mark.parametrize("requests_made", range(2, 9))

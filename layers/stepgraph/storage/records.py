@@ -58,11 +58,7 @@ class Record(BaseModel):
     def save(self, body: bytes | None = None) -> bool:
         """Creates the record, or replaces the revision that was read. False if someone else was first."""
         before, due = self._stored, self.due()
-        item = Item(
-            self.key(),
-            self.model_dump(mode="json"),
-            listing=self.listing(),
-        )
+        item = Item(self.key(), self.model_dump(mode="json"), listing=self.listing())
         if due:
             item = replace(item, schedule=due[0], due=int(due[1].timestamp()))
         if body is not None:

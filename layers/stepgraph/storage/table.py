@@ -1,5 +1,6 @@
 """The one DynamoDB table: single-item conditional writes, and consistent, paged reads."""
 
+import heapq
 import json
 import time
 import zlib
@@ -23,8 +24,8 @@ _BATCH = 25
 _LAST_CHARACTER = "\U0010ffff"
 
 # What `due` means: when there is work to finish, when the wait for an action's or a question's decision
-# runs out, or since when a thread has been idle.
-Schedule = Literal["work", "waiting", "asking", "idle"]
+# runs out, when a thread expires, or since when it has been idle.
+Schedule = Literal["work", "waiting", "asking", "expiry", "idle"]
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,9 @@ class Table:
         return self._query("list_pk", "list_sk", pk, prefix, start, reverse, page, IndexName=LIST_INDEX)
 
     def due(self, schedule: Schedule, moment: float) -> Iterator[Item]:
-        """Items of every tenant that were due by `moment`, without their bodies."""
-        for shard in range(_DUE_SHARDS):
-            yield from self._due_in(f"{schedule}#{shard}", 0, int(moment), page=100)
+        """Items of every tenant that were due by `moment`, oldest first, without their bodies."""
+        shards = (self._due_in(f"{schedule}#{n}", 0, int(moment), page=100) for n in range(_DUE_SHARDS))
+        yield from heapq.merge(*shards, key=lambda item: item.due or 0)
 
     def soonest(self, schedule: Schedule, after: float = 0) -> Iterator[Item]:
         """A few items, among which is the one that is due first."""

@@ -52,7 +52,9 @@ class Thread(Record):
     def due(self) -> tuple[Schedule, datetime]:
         if self.queue:
             return "work", self.updated_at + GRACE
-        return ("work", self.ends_at() or self.expires_at) if self.expires_at else ("idle", self.updated_at)
+        if self.expires_at:
+            return "expiry", self.ends_at() or self.expires_at
+        return "idle", self.updated_at
 
     def ends_at(self) -> datetime | None:
         """A thread's own time to live can shorten the operator's retention, and never lengthen it."""
