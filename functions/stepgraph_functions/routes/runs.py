@@ -9,7 +9,6 @@ from stepgraph.access.caller import current_caller
 from stepgraph.approvals import inbox
 from stepgraph.assistants import get_assistant
 from stepgraph.errors import ConflictError, NotFoundError, StepgraphError
-from stepgraph.metadata import check_metadata
 from stepgraph.runs import ending, webhooks
 from stepgraph.runs.creating import create_run
 from stepgraph.runs.request import BatchedRun, RunRequest, Strict
@@ -17,7 +16,6 @@ from stepgraph.runs.views import newest_first, run_summary, run_view
 from stepgraph.storage.commit import RunStatus
 from stepgraph.storage.runs import Run
 from stepgraph.storage.threads import Thread
-from stepgraph.threads.editing import check_checkpoint
 from stepgraph_functions.http.errors import status_and_detail
 from stepgraph_functions.http.responses import Reply, json_reply, no_content
 from stepgraph_functions.http.run_replies import event_stream, result_when_ended, run_path
@@ -53,9 +51,6 @@ class RunsToCancel(Strict):
 
 
 def _create(thread_id: UUID | None, body: RunRequest) -> Run:
-    check_metadata(body.metadata)
-    if thread_id:
-        check_checkpoint(str(thread_id), body.start_at)
     return create_run(str(thread_id) if thread_id else None, body, by=current_caller.get().name)
 
 

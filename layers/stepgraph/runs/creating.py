@@ -2,9 +2,11 @@
 
 from stepgraph.access.run_rules import check_run
 from stepgraph.errors import InvalidRequestError
+from stepgraph.metadata import check_metadata
 from stepgraph.runs import queue, resuming, submit, webhooks
 from stepgraph.runs.request import RunRequest
 from stepgraph.storage.runs import Run
+from stepgraph.threads.editing import check_checkpoint
 
 
 def create_run(thread_id: str | None, request: RunRequest, *, by: str) -> Run:
@@ -12,6 +14,9 @@ def create_run(thread_id: str | None, request: RunRequest, *, by: str) -> Run:
     from stepgraph.loading.graphs import import_graph
     from stepgraph.loading.inputs import check_input
 
+    check_metadata(request.metadata)
+    if thread_id:
+        check_checkpoint(thread_id, request.start_at)
     assistant, request = submit.with_assistant(request)
     thread = submit.open_thread(thread_id, request)
     check_run(thread, request, import_graph(assistant.graph_id))

@@ -61,4 +61,4 @@ def _progress(run: Run) -> Progress | None:
         commit = next(ThreadLog(run.thread_id).after(run.last_seq - 1), Commit())
     else:
         return None
-    return commit.progress if commit.progress and commit.progress.run_id == run.run_id else None
+    return commit.progress_of(run.run_id)
