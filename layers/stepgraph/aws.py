@@ -31,8 +31,10 @@ _making = Lock()
 
 @cache
 def _client(service: Any, endpoint: str | None) -> object:
+    # One module builds every DynamoDB request, so checking each again would only slow every step.
+    config = _CONFIG.merge(Config(parameter_validation=service != "dynamodb"))
     with _making:
-        return boto3.client(service, endpoint_url=endpoint, config=_CONFIG)
+        return boto3.client(service, endpoint_url=endpoint, config=config)
 
 
 def dynamodb() -> "DynamoDBClient":

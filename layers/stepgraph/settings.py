@@ -41,9 +41,12 @@ class Settings(BaseSettings):
     temporary_thread_seconds: PositiveInt = 3600
 
 
+_VARIABLES = [f"STEPGRAPH_{name.upper()}" for name in Settings.model_fields]
+
+
 def settings() -> Settings:
     """The current settings, parsed again only when the environment has changed."""
-    return _parsed(tuple(os.environ.get(f"STEPGRAPH_{name.upper()}") for name in Settings.model_fields))
+    return _parsed(tuple(map(os.environ.get, _VARIABLES)))
 
 
 @lru_cache(maxsize=1)

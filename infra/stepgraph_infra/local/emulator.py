@@ -11,12 +11,13 @@ from uuid import uuid4
 from wsgiref.types import WSGIApplication
 
 from moto.core.config import default_user_config
-from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug import Request, Response
 
 from stepgraph_infra.functions import STEP, Function
 from stepgraph_infra.local.data_folder import DataFolder
 from stepgraph_infra.local.front import refusal
+from stepgraph_infra.local.moto_shortcuts import Dispatcher, take_shortcuts
 from stepgraph_infra.local.pool import FunctionError
 
 _INVOKE = re.compile(r"/2015-03-31/functions/[^/]+/invocations")
@@ -28,7 +29,8 @@ Invoke = Callable[[Function, dict[str, Any]], Any]
 
 def emulator(invoke: Invoke, data: DataFolder | None) -> WSGIApplication:
     default_user_config["stepfunctions"]["execute_state_machine"] = True
-    moto = DomainDispatcherApplication(create_backend_app)
+    take_shortcuts()
+    moto = Dispatcher(create_backend_app)
     # moto's DynamoDB loses writes under threads, and its Step Functions trips over a half-started execution.
     locks = {_DYNAMODB: Lock(), _STEP_FUNCTIONS: Lock()}
 

@@ -119,6 +119,7 @@ class LocalStack:
             front(lambda function, event: self._pool.parts(function, event), needs_keys=self.needs_keys)
         )
         Thread(target=self._sweep, daemon=True).start()
+        gc.freeze()
         return problems
 
     def _sweep(self) -> None:

@@ -16,6 +16,8 @@ from stepgraph.storage.threads import Thread
 # A commit's own events come after every batch that was sent ahead of it.
 COMMITTED = 999_999
 _FASTEST_POLL, _SLOWEST_POLL = 0.02, 0.5
+# After the last commit, the thread is two writes from being free.
+_SETTLING_POLL = 0.005
 _RECORD_POLL = 1.0
 
 
@@ -68,7 +70,8 @@ class Follower:
                 # A run that is cancelled before it starts, or erased, leaves no commit to find.
                 gone = self.run.model_copy(update={"status": "interrupted"})
                 self.run, checked_at = Run.find(self.run.thread_id, self.run.run_id) or gone, moment
-            time.sleep(min(max((moment - active_at) / 10, _FASTEST_POLL), _SLOWEST_POLL))
+            fastest = _SETTLING_POLL if self.last else _FASTEST_POLL
+            time.sleep(min(max((moment - active_at) / 10, fastest), _SLOWEST_POLL))
 
     def _look(self) -> list[tuple[Position, Event]]:
         fresh: list[tuple[Position, Event]] = []
