@@ -35,6 +35,8 @@ def play(runtime, monkeypatch, tmp_path, pass_time, record_property):
         monkeypatch.setattr(client, "_make_api_call", intercept)
 
     def play_one(kind, seed, choose_fault, *, races, **damage):
+        # The sweeper shuffles its repairs.
+        random.seed(seed)
         table = f"chaos-{uuid.uuid4().hex}"
         world = World(random.Random(seed), choose_fault, replica=f"{table}-replica", **damage)
         worlds[:] = [world]

@@ -1,28 +1,16 @@
-"""Approvals, with the test deciding the order of events. `test_task_tokens.py` has the real machine."""
+"""Gated actions, with the test deciding the order of events. `test_task_tokens.py` has the real machine."""
 
 import pytest
 from botocore.exceptions import ClientError
 
 from stepgraph.storage.threads import Thread
 from stepgraph_functions.step import StepFailedError
-from tests.standins.handlers import call, cursor_of, deliver, finish, result, run_path, start
+from tests.standins.deciding import decide, pending, resumed
+from tests.standins.handlers import call, deliver, finish, result, run_path, start
 from tests.standins.traffic import aws_traffic
 from tests.standins.turns import calling, results
 
 pytestmark = pytest.mark.usefixtures("runtime")
-
-
-def pending():
-    return call("GET", "/api/v1/approvals", status="pending")["approvals"]
-
-
-def decide(approval, expect=200, **decision):
-    return call("POST", f"/api/v1/approvals/{approval['approval_id']}", decision, expect=expect)
-
-
-def resumed(approval):
-    approval = call("GET", f"/api/v1/approvals/{approval['approval_id']}")
-    return cursor_of(approval["thread_id"], approval["decision"]["run_id"])
 
 
 def waiting_letter(journal, to="Ada", assistant="acts"):
@@ -240,44 +228,6 @@ def test_a_resume_is_a_decision(journal):
     assert journal.entries() == [{"sent": "Ada"}]
 
 
-def test_an_answer_sent_twice_does_not_reach_the_next_question():
-    thread_id = finish(start("ask", input={}))["thread_id"]
-    twice = [start("ask", thread_id, command={"resume": "one"}) for _ in range(2)]
-
-    for cursor in twice:
-        assert result(cursor)["__interrupt__"][0]["value"] == "second?"
-
-    (approval,) = pending()
-    decide(approval, value={"answer": 2})
-    assert result(resumed(approval))["log"] == ["one", {"answer": 2}]
-
-
-def test_a_question_is_asked_again_when_its_answer_was_rolled_back():
-    thread_id = finish(start("ask", input={}))["thread_id"]
-    (approval,) = pending()
-    decide(approval, value="mistake")
-
-    call(
-        "POST",
-        f"/threads/{thread_id}/runs/{resumed(approval)['run_id']}/cancel",
-        expect=202,
-        action="rollback",
-    )
-
-    assert decide(approval, value="meant")["decision"]["value"] == "meant"
-
-
-def test_an_answer_that_failed_its_node_is_forgotten_and_the_next_one_goes_to_the_same_question():
-    finish(start("numbers", input={}))
-
-    for value in ("three", 3, "yes"):
-        (approval,) = pending()
-        decide(approval, value=value)
-        ended = result(resumed(approval))
-
-    assert ended["log"] == [3, "yes"]
-
-
 def test_a_message_queued_ahead_of_the_decisions_run_does_not_drop_the_approved_action(journal):
     first = start("acts", input=calling(("send", {"to": "Ada"})), config=journal.config())
     second = start("acts", first["thread_id"], input=calling())
@@ -334,18 +284,3 @@ def test_a_resume_of_an_action_keeps_the_context_that_it_was_gated_under(journal
     finish(start("acts", cursor["thread_id"], command={"resume": True}))
 
     assert journal.entries() == [{"sent": "Ada"}]
-
-
-def test_an_answer_cannot_come_before_its_question_or_undo_itself():
-    first = start("ask", input={})
-    body = {"assistant_id": "ask", "command": {"resume": "early"}}
-    call("POST", f"/threads/{first['thread_id']}/runs", body, expect=409)
-    finish(first)
-
-    twice = [
-        start("ask", first["thread_id"], command={"resume": "one"}, multitask_strategy="rollback")
-        for _ in range(2)
-    ]
-
-    assert [result(cursor)["__interrupt__"][0]["value"] for cursor in twice] == ["second?"] * 2
-    assert call("GET", "/api/v1/approvals")["approvals"][0]["decision"]["value"] == "one"

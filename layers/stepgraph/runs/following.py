@@ -80,13 +80,13 @@ class Follower:
         seq = self._seq
         for commit in self._log.after(seq):
             self._seq = commit.seq
-            if commit.progress is None or commit.progress.run_id != self.run.run_id:
+            if (progress := commit.progress_of(self.run.run_id)) is None:
                 continue
             if self._with_events:
                 if commit.early_batches:
                     fresh += self._early(commit.seq, only=commit.early_batches)
                 fresh += self._unseen(commit.seq, COMMITTED, commit.events)
-            if commit.progress.status != "running":
+            if progress.status != "running":
                 self.last = commit
                 return fresh
         if self._with_events and seq == self._seq:

@@ -53,9 +53,8 @@ def settle(run: Run, last: Commit) -> Thread | None:
 
     The run's record comes first: once the thread is free, the log's tail may be another run's.
     """
-    if last.progress is None or last.progress.run_id != run.run_id:
+    if (progress := last.progress_of(run.run_id)) is None:
         raise ValueError("The commit belongs to another run.")
-    progress = last.progress
 
     def record(stored: Run) -> None:
         stored.status, stored.steps, stored.last_seq = progress.status, progress.steps, last.seq

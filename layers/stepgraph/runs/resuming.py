@@ -92,15 +92,12 @@ def record_resume(thread: Thread, request: RunRequest, run_id: str, *, by: str) 
         request.command.resume = resume = dict.fromkeys(questions, resume)
     if request.strict_resume and not set(resume) <= set(questions):
         return []  # the run will be refused, so nothing is decided
-    answers = {
-        ids.approval_id(thread.thread_id, interrupt_id): decisions.from_resume(value, gated=question.gated)
-        for interrupt_id, value in resume.items()
-        if (question := questions.get(interrupt_id))
-    }
-    for question in (questions[id_] for id_ in resume if id_ in questions and questions[id_].gated):
-        _keep_the_gate(
-            request, Approval.find(thread.thread_id, ids.approval_id(thread.thread_id, question.interrupt_id))
-        )
+    answers = {}
+    for question in (questions[id_] for id_ in resume if id_ in questions):
+        approval_id = ids.approval_id(thread.thread_id, question.interrupt_id)
+        answers[approval_id] = decisions.from_resume(resume[question.interrupt_id], gated=question.gated)
+        if question.gated:
+            _keep_the_gate(request, Approval.find(thread.thread_id, approval_id))
     if not set(answers) <= set(thread.approval_ids):
         # The run that asked has not been settled yet, or the thread is a copy.
         inbox.reconcile(thread, tail.questions, tail.progress.run_id if tail.progress else run_id)
@@ -108,7 +105,7 @@ def record_resume(thread: Thread, request: RunRequest, run_id: str, *, by: str) 
 
 
 def _keep_the_gate(request: RunRequest, approval: Approval | None) -> None:
-    """A graph may gate a tool because of its context, so a denial must not resume it without."""
+    """A graph may gate a tool because of its context, so the asking run's values win over the client's."""
     if approval and (asked_by := Run.find(approval.thread_id, approval.run_id)):
         asked = stored_request(asked_by)
         kept = {

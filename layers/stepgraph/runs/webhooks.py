@@ -60,14 +60,14 @@ def _claim(run: Run) -> bool:
 
 
 def _payload(run: Run, last: Commit) -> bytes:
-    is_own = last.progress is not None and last.progress.run_id == run.run_id
+    progress = last.progress_of(run.run_id)
     payload = run_view(run) | {
-        "values": json.loads(last.values) if is_own else None,
+        "values": json.loads(last.values) if progress else None,
         "run_ended_at": run.updated_at,
         "webhook_sent_at": now(),
     }
-    if is_own and last.progress and last.progress.error:
-        payload["error"] = last.progress.error
+    if progress and progress.error:
+        payload["error"] = progress.error
     return jsonify(payload)
 
 

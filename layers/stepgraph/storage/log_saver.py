@@ -186,6 +186,10 @@ class LogSaver(BaseCheckpointSaver[int]):
         return await asyncio.to_thread(self.get_delta_channel_history, config=config, channels=channels)
 
 
+def is_rebuilt_from_parent(saved: Saved) -> bool:
+    return bool(safe_serializer().loads_typed(saved.metadata).get("counters_since_delta_snapshot"))
+
+
 def _place(config: RunnableConfig) -> tuple[str, str]:
     return str(config["configurable"]["thread_id"]), config["configurable"].get("checkpoint_ns") or ROOT
 

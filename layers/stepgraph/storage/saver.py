@@ -8,10 +8,10 @@ from threading import RLock
 from cachetools import LRUCache
 
 from stepgraph.storage import history, keys
-from stepgraph.storage.commit import Commit, Saved
+from stepgraph.storage.commit import Commit
 from stepgraph.storage.erasure import erase_thread
 from stepgraph.storage.log import ThreadLog
-from stepgraph.storage.log_saver import LogSaver, OpenLog
+from stepgraph.storage.log_saver import LogSaver, OpenLog, is_rebuilt_from_parent
 from stepgraph.storage.table import Item, Table
 
 
@@ -86,12 +86,9 @@ class DynamoDBSaver(LogSaver):
                 continue
             log, commit = self._reading(thread_id)
             if commit.heads:
-                history.keep_latest(log, commit, self._is_rebuilt_from_parent)
+                history.keep_latest(log, commit, is_rebuilt_from_parent)
                 log.append(commit, forget_earlier=True)
                 self._reading(thread_id)
-
-    def _is_rebuilt_from_parent(self, saved: Saved) -> bool:
-        return bool(self.serde.loads_typed(saved.metadata).get("counters_since_delta_snapshot"))
 
     async def adelete_thread(self, thread_id: str) -> None:
         await asyncio.to_thread(self.delete_thread, thread_id)

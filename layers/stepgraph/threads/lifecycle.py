@@ -11,7 +11,6 @@ from stepgraph.metadata import check_metadata
 from stepgraph.runs import ending, executions
 from stepgraph.runs.submit import new_run_id
 from stepgraph.storage import history
-from stepgraph.storage.commit import Saved
 from stepgraph.storage.erasure import erase_thread
 from stepgraph.storage.log import ThreadLog
 from stepgraph.storage.runs import Run
@@ -94,15 +93,12 @@ def _copy_last_run(source: Thread, copy: Thread) -> str:
 def keep_latest(thread_id: str) -> None:
     """Forgets every checkpoint that the thread does not need in order to go on."""
     # Imported here, so that a status call never loads LangGraph.
-    from stepgraph.storage.serializer import safe_serializer
-
-    def needs_parent(saved: Saved) -> bool:
-        return bool(safe_serializer().loads_typed(saved.metadata).get("counters_since_delta_snapshot"))
+    from stepgraph.storage.log_saver import is_rebuilt_from_parent
 
     thread, log, tail = editing.begin(thread_id)
     if tail.heads:
         commit = tail.successor()
-        history.keep_latest(log, commit, needs_parent)
+        history.keep_latest(log, commit, is_rebuilt_from_parent)
         log.append(commit, forget_earlier=True)
         editing.settle(thread_id, commit, status=thread.resting_status)
 
