@@ -1,16 +1,15 @@
 from itertools import islice
-from typing import Annotated
 from uuid import UUID
 
-from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayRouter
 
+from stepgraph.access.caller import current_caller
 from stepgraph.approvals import decisions, inbox
 from stepgraph.approvals.decisions import Decision
 from stepgraph.runs import resuming
 from stepgraph.storage.approvals import ApprovalStatus
-from stepgraph_functions.http.caller import current_caller
 from stepgraph_functions.http.responses import Reply, json_reply
+from stepgraph_functions.routes.paging import Limit, Offset
 
 router = APIGatewayRouter()
 
@@ -19,8 +18,8 @@ router = APIGatewayRouter()
 def list_approvals(
     status: ApprovalStatus | None = None,
     thread_id: UUID | None = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=100_000)] = 0,
+    limit: Limit = 100,
+    offset: Offset = 0,
 ) -> Reply:
     found = inbox.oldest_first(status, str(thread_id) if thread_id else None)
     return json_reply({"approvals": [inbox.view(each) for each in islice(found, offset, offset + limit)]})
