@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -12,7 +13,7 @@ from stepgraph.loading.project import read_project
 from stepgraph_infra.aws.bundling.libraries import build_libraries, shed_bytecode
 from stepgraph_infra.aws.bundling.requirements import requirements_for
 from stepgraph_infra.aws.bundling.size import LIMIT_BYTES, check_size
-from stepgraph_infra.aws.bundling.sources import write_code
+from stepgraph_infra.aws.bundling.sources import write_code, write_runtime
 from stepgraph_infra.aws.bundling.target import Target
 from stepgraph_infra.aws.settings import check_settings, extras_for
 
@@ -27,14 +28,17 @@ def write(root, files):
 
 def bundle(tmp_path, config="app/langgraph.json"):
     code = tmp_path / "scratch/code"
-    path = write_code(read_project(tmp_path / config), code, tmp_path / "app/assembly")
+    path = write_code(
+        read_project(tmp_path / config), code, tmp_path / "app/assembly", tmp_path / "app/layer"
+    )
     files = {str(each.relative_to(code / "project")) for each in code.glob("project/**/*") if each.is_file()}
     return code / path, files
 
 
 def test_env_files_and_generated_folders_are_never_bundled(tmp_path):
     private = [".env", ".env.prod", "prod.env", "keys.txt", "sub/.env", ".git/config", "venv/pyvenv.cfg"]
-    private += ["node_modules/x.js", "cdk.out/x", "assembly/x"]
+    private += ["node_modules/x.js", "cdk.out/x", "assembly/x", "layer/python/x.py"]
+    private += ["data/stepgraph.sqlite", "data/stepgraph.sqlite-wal"]
     mcp = {"servers": {"crm": {"url": "https://crm.example", "headers": {"key": "${CRM_KEY}"}}}}
     config = GRAPH | {"dependencies": ["."], "env": "keys.txt", "mcp": mcp, "store": {"ttl": {}}}
     write(
@@ -141,6 +145,32 @@ def test_the_layer_has_pinned_and_project_wheels_for_the_target_and_is_cached(tm
     assert (build(tmp_path, [".", "named"]) / "python/later.py").exists()
 
 
+def test_a_change_to_an_included_requirements_file_builds_the_layer_again(tmp_path, wheels):
+    for name in ("ours", "first", "later"):
+        wheels(name)
+    included = {"app/requirements.txt": "-r deps/prod.txt", "app/deps/prod.txt": "--requirement=base.txt"}
+    for name in ("first", "later"):
+        write(tmp_path, included | {"app/deps/base.txt": name})
+        assert (build(tmp_path, ["."]) / f"python/{name}.py").exists()
+
+
+def test_lambda_can_read_all_that_was_made_under_a_strict_umask(tmp_path, wheels):
+    wheels("ours")
+    usual = os.umask(0o077)
+    try:
+        write(tmp_path, {"app/agent.py": "", "app/bin/server": ""})
+        (tmp_path / "app/bin/server").chmod(0o700)
+        layer = build(tmp_path, ["."])
+        bundle(tmp_path)
+        write_runtime(tmp_path / "scratch/runtime")
+    finally:
+        os.umask(usual)
+
+    files = [path for folder in (layer, tmp_path / "scratch") for path in folder.rglob("*") if path.is_file()]
+    assert {path.name for path in files if path.stat().st_mode & 0o001} == {"server", "stream-bootstrap"}
+    assert [path for path in files if not path.stat().st_mode & 0o004] == []
+
+
 def test_a_dependency_with_no_wheel_for_the_target_is_named_and_nothing_is_cached(tmp_path, wheels):
     wheels("ours")
     wheels("native", tag="cp313-cp313-win_amd64")
@@ -189,6 +219,7 @@ def test_only_the_chosen_providers_are_bundled():
     assert {"langgraph", "langchain-aws", "langchain-openai"} <= {line.partition(">")[0] for line in own}
     assert not {"langchain-anthropic", "ddgs", "exa-py"} & set(own)
     assert extras_for({}) == set()
+    assert extras_for({"SEARCH_PROVIDERS": "Exa duckduckgo"}) == {"search", "duckduckgo"}
     assert extras_for({"LANGFUSE_BASE_URL": "https://langfuse.example"}) == {"langfuse"}
     assert extras_for({"MODEL": "anthropic/m"}) == {"anthropic", "search", "duckduckgo"}
     with pytest.raises(ConfigurationError, match="no extra 'dev'"):

@@ -50,7 +50,8 @@ class Code(Construct):
         atexit.register(shutil.rmtree, scratch)
         runtime, code, stage = scratch / "runtime", scratch / "code", Stage.of(self)
         write_runtime(runtime)
-        self.config_path = write_code(project, code, Path(stage.asset_outdir if stage else "cdk.out"))
+        cdk_output = Path(stage.asset_outdir if stage else "cdk.out")
+        self.config_path = write_code(project, code, cdk_output, libraries)
         check_size(libraries / "python", runtime / "python", code)
         self.layers = [self._layer("Libraries", libraries), self._layer("Runtime", runtime)]
         self.functions = lambda_.Code.from_asset(str(code))

@@ -53,7 +53,8 @@ def models_in(settings: Mapping[str, str]) -> list[ModelName]:
 def extras_for(settings: Mapping[str, str]) -> set[str]:
     models = models_in(settings)
     # With a model and no choice made, the runtime may try any search provider.
-    searches = _listed(settings.get("SEARCH_PROVIDERS", "").lower()) or list(_SEARCH_EXTRAS if models else ())
+    chosen = settings.get("SEARCH_PROVIDERS", "").lower().replace(",", " ").split()
+    searches = chosen or list(_SEARCH_EXTRAS if models else ())
     return {
         *(PROVIDERS[model.provider].extra for model in models),
         *(_SEARCH_EXTRAS[name] for name in searches if name in _SEARCH_EXTRAS),

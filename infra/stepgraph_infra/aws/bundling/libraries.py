@@ -1,6 +1,7 @@
 """The libraries layer. uv installs wheels for Lambda's platform, whatever this machine is."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from uv import find_uv_bin
 from stepgraph.errors import ConfigurationError
 from stepgraph_infra.aws.bundling.requirements import Requirements
 from stepgraph_infra.aws.bundling.size import LIMIT_BYTES, sizes
+from stepgraph_infra.aws.bundling.sources import make_readable
 from stepgraph_infra.aws.bundling.target import Target
 
 _LAYERS_KEPT = 5
@@ -27,6 +29,7 @@ _ALWAYS_IMPORTED = {
 }
 # Scripts that name this machine's Python, numpy's own tests, and zstandard's backend for PyPy.
 _UNUSED = ("bin", ".lock", "numpy/**/tests", "zstandard/_cffi.*")
+_INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[ =]*(\S+)", re.MULTILINE)
 
 
 def build_libraries(requirements: Requirements, target: Target, cache: Path) -> Path:
@@ -53,6 +56,7 @@ def build_libraries(requirements: Requirements, target: Target, cache: Path) -> 
             print(
                 f"No Python {target.python} here to compile it, so cold starts are slower.", file=sys.stderr
             )
+        make_readable(packages)
         if not layer.is_dir():
             packages.parent.rename(layer)
     for unused in sorted(cache.glob("libraries-*"), key=os.path.getmtime)[:-_LAYERS_KEPT]:
@@ -61,11 +65,19 @@ def build_libraries(requirements: Requirements, target: Target, cache: Path) -> 
 
 
 def _fingerprint(requirements: Requirements, target: Target, *, compiled: bool) -> str:
-    # A requirements file may include its neighbours.
-    included = {file for each in requirements.manifests for file in each.parent.glob("*requirements*.txt")}
-    files = [Path(__file__), requirements.lock, *requirements.manifests, *sorted(included)]
+    files = [Path(__file__), requirements.lock, *_with_included(requirements.manifests)]
     inputs = (requirements.own, requirements.named, target, compiled, [file.read_bytes() for file in files])
     return sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+def _with_included(manifests: list[Path]) -> list[Path]:
+    files = list(manifests)
+    # The list grows as it is read, since an included file may include another.
+    for file in files:
+        for name in _INCLUDE.findall(file.read_text("utf-8-sig", errors="replace")):
+            if (included := (file.parent / name).resolve()).is_file() and included not in files:
+                files.append(included)
+    return files
 
 
 def _install(requirements: Requirements, target: Target, scratch: Path, packages: Path) -> None:

@@ -14,7 +14,7 @@ from stepgraph.loading.project import Project
 from stepgraph_infra.aws.bundling.sources import is_local, local_folders
 
 _PACKAGE = Path(stepgraph_infra.__file__).parent
-_NOT_FOR_LAMBDA = {"cli", "deploy", "dev", "import", "local"}
+_NOT_FOR_LAMBDA = {"deploy", "dev", "import", "local"}
 # A library that needs one of these still brings it.
 _FOR_THE_COMMAND_LINE = {"httpx", "httpx-sse", "python-dotenv", "rich", "typer"}
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")

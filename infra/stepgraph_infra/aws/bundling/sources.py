@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +17,9 @@ exec "$1" -u -m stepgraph_functions.streaming_runtime
 """
 _CODE_PACKAGES = ("stepgraph_functions", "medicare_agent", "react_agent", "research_agent")
 _NEVER_BUNDLED = shutil.ignore_patterns(
-    ".*", "*.env", "*.egg-info", "__pycache__", "cdk.out", "cdk.context.json", "node_modules"
+    *(".*", "*.env", "*.egg-info", "__pycache__", "cdk.out", "cdk.context.json", "node_modules"),
+    # The threads and keys that `stepgraph dev --data` keeps.
+    "stepgraph.sqlite*",
 )
 _MARKS_OF_ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
 
@@ -35,6 +38,7 @@ def local_folders(project: Project) -> list[Path]:
 
 def write_runtime(layer: Path) -> None:
     _copy_package("stepgraph", layer / "python")
+    make_readable(layer)
 
 
 def write_streaming_wrapper(code: Path) -> None:
@@ -42,7 +46,7 @@ def write_streaming_wrapper(code: Path) -> None:
     (code / STREAMING_WRAPPER).chmod(0o755)
 
 
-def write_code(project: Project, code: Path, cdk_output: Path) -> str:
+def write_code(project: Project, code: Path, cdk_output: Path, libraries: Path | None = None) -> str:
     """Returns the path of the bundled langgraph.json, from the code's root."""
     for package in _CODE_PACKAGES:
         _copy_package(package, code)
@@ -56,9 +60,7 @@ def write_code(project: Project, code: Path, cdk_output: Path) -> str:
     # The folders keep their places relative to each other, and a package keeps its name.
     base = Path(os.path.commonpath([project.folder, *folders]))
     base = base.parent if (base / "__init__.py").is_file() else base
-    private = {cdk_output.resolve(), code.parent.resolve()}
-    if project.env_file:
-        private.add(project.env_file)
+    private = {path.resolve() for path in (cdk_output, code.parent, project.env_file, libraries) if path}
     for folder in folders:
         _copy(folder, code / "project" / folder.relative_to(base), private)
 
@@ -67,7 +69,14 @@ def write_code(project: Project, code: Path, cdk_output: Path) -> str:
     config.write_text(
         _portable(project, files).model_dump_json(exclude={"env", "folder"}, exclude_unset=True), "utf-8"
     )
+    make_readable(code)
     return config.relative_to(code).as_posix()
+
+
+def make_readable(folder: Path) -> None:
+    """CDK zips files with their modes, and Lambda reads them as a user who is not their owner."""
+    for path in folder.rglob("*"):
+        path.chmod(0o755 if path.stat().st_mode & stat.S_IXUSR else 0o644)
 
 
 def _graph_files(project: Project) -> dict[str, Path]:
