@@ -1,10 +1,12 @@
 import json
+import re
 import socket
 
 import pytest
 
 from tests.standins.command_line import stepgraph
 from tests.standins.model_server import Failure, ModelServer, tool_call
+from tests.standins.stack import ROOT
 
 
 @pytest.fixture
@@ -67,6 +69,14 @@ def test_each_fault_is_named_and_none_hides_another(doctor, tmp_path):
         ("port", "another --port"),
     ]:
         assert told in said[check]
+
+
+def test_a_slip_in_the_name_of_any_documented_setting_is_noticed(doctor, tmp_path):
+    page = (ROOT / "docs/settings.md").read_text().partition("## Set by the stack")[0]
+    names = set(re.findall(r"`([A-Z]+(?:_[A-Z]+)+)`", page))
+    (tmp_path / ".env").write_text("".join(f"{name}S=\n" for name in names))
+
+    assert set(re.findall(r"Did you mean (\w+)", doctor()[1]["settings"])) == names != set()
 
 
 def test_a_stack_its_key_and_an_mcp_server_are_tried(doctor, stack):
