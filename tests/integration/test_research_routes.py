@@ -124,3 +124,15 @@ def test_the_routes_load_no_graph_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
 
     assert {"langgraph", "langchain_core", "openai"}.isdisjoint(loaded.split())
+
+
+def test_a_finished_task_is_still_completed_once_copied_or_pruned():
+    task = Task()
+    finish(task.cursor())
+    task.decide(approved=False)
+    finish(task.cursor())
+
+    copy = Task(call("POST", f"/threads/{task.id}/copy")["thread_id"])
+    call("POST", "/threads/prune", {"thread_ids": [task.id], "strategy": "keep_latest"})
+
+    assert copy.get()["status"] == task.get("/result")["status"] == "completed"

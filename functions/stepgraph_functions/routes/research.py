@@ -76,6 +76,9 @@ def _standing(thread: Thread) -> _Standing:
     elif progress and progress.error:
         status = "failed"
         errors.append(progress.error["message"] or progress.error["error"])
+    elif progress is None and state.get("status") in ("completed", "failed") and not tail.paused:
+        # A copied, imported or pruned thread has its state and not its runs.
+        status = state["status"]
     elif progress is None or progress.status == "interrupted" or approval:
         status = "cancelled"
     else:
