@@ -11,14 +11,18 @@ from pydantic import ValidationError
 
 from medicare_agent.checks import Sources, mask_identifiers
 from medicare_agent.documents import Library, Plan
+from medicare_agent.documents.plan import MOST_WORDS
+from medicare_agent.masking import masked as masked
+from medicare_agent.masking import masked_turns
 from medicare_agent.member_memory import member_scope
+from medicare_agent.reported import CRISES, reported_crises
 from medicare_agent.rules import sentences, wording
 from medicare_agent.state import Escalation, Kind, State
 from medicare_agent.triage import FlagName, Triage, triage
 from stepgraph.errors import InvalidRequestError
+from stepgraph.validation import describe
 
 DRAFT_MESSAGE_NAME = "draft"
-_CRISES = ("emergency", "self_harm")
 _FIELDS = ("conversation_history", "escalation_context", "patient_data", "caller")
 _NOT_AN_ID = re.compile(r"[\W0x]*|n/?a|none|null|nil|unknown|undefined|pending|tbd|not \w+", re.I)
 
@@ -38,31 +42,29 @@ class Case:
     def read(cls, state: State) -> Self:
         given = _validated(state)
         messages = state.get("messages", [])
-        instructions = [mask_identifiers(each.text) for each in _since_last_draft(messages)]
-        turns = [
-            {"role": turn["role"], "content": mask_identifiers(turn["content"])}
-            for turn in given.conversation_history
-        ]
+        typed = [mask_identifiers(each.text) for each in messages if isinstance(each, HumanMessage)]
+        instructions = typed[len(typed) - len(_since_last_draft(messages)) :]
+        turns = masked_turns(given.conversation_history)
+        while turns and not turns[-1]["content"].strip():
+            turns.pop()
         answered = state.get("answered_turns", 0)
         if not turns:
             # A chat client sends only messages, and its user is then the one who asks.
-            asked = [mask_identifiers(each.text) for each in messages if isinstance(each, HumanMessage)]
-            turns = [{"role": "member", "content": text} for text in asked]
-            answered, instructions = len(turns) - len(instructions), []
+            turns = [{"role": "member", "content": text} for text in typed]
+            answered, instructions, typed = len(turns) - len(instructions), [], []
+        notes = masked(given.escalation_context or {})
         found = triage(turns, given.caller)
-        # The agent may be the one who reports a crisis: "She says her chest hurts now."
-        for flag in triage([{"role": "member", "content": text} for text in instructions]).flags:
-            if flag.name in _CRISES:
-                found = found.with_flag(flag.name, flag.evidence)
+        for name, evidence in reported_crises(typed, notes.get("reason") or ""):
+            found = found.with_flag(name, evidence)
         return cls(
             turns=turns,
             answered_turns=answered,
-            notes=masked(given.escalation_context or {}),
+            notes=notes,
             instructions=instructions,
             triage=found,
             _patient_data=given.patient_data or {},
             _earlier_drafts=[each.text for each in messages if _is_draft(each)],
-        )
+        ).with_flags(state.get("added_flags", {}))
 
     def with_flags(self, evidence_by_name: Mapping[str, str]) -> Self:
         found = self.triage
@@ -82,6 +84,12 @@ class Case:
         return "end_call" if self.triage.abusive and not must_stay else "reply"
 
     @property
+    def word_limit(self) -> int:
+        """The plan's own limit is for replies to members, and never shortens urgent wording."""
+        is_ordinary = self.kind == "reply" and not (self.triage.crisis or self.triage.care_ending)
+        return self.plan.word_limit if is_ordinary else MOST_WORDS
+
+    @property
     def member_turns(self) -> list[str]:
         return _said_by_member(self.turns)
 
@@ -90,6 +98,10 @@ class Case:
         """Empty when nothing was said since the last draft, which is then being asked for again."""
         is_follow_up = _said_by_member(self.turns[self.answered_turns :])
         return _said_by_member(self.turns[: self.answered_turns]) if is_follow_up else []
+
+    @property
+    def new_member_turns(self) -> list[str]:
+        return self.member_turns[len(self.answered_member_turns) :]
 
     @cached_property
     def member(self) -> dict[str, Any]:
@@ -114,7 +126,11 @@ class Case:
 
     @property
     def crisis_wording(self) -> str:
-        return " ".join(text for key, text in self.fixed_wording.items() if key in _CRISES)
+        return " ".join(text for key, text in self.fixed_wording.items() if key in CRISES)
+
+    @property
+    def crisis_wording_was_given(self) -> bool:
+        return any(draft.startswith(self.crisis_wording) for draft in self._earlier_drafts)
 
     def section_text(self, ref: str) -> str | None:
         return self.library.section_text(ref) if self.library else None
@@ -130,22 +146,9 @@ class Case:
             rules=[*sentences(), *self.fixed_wording.values(), *reported],
             providers=providers,
             conversation=self.turns,
-            word_limit=self.plan.word_limit,
+            word_limit=self.word_limit,
             withheld={} if self.triage.may_disclose else self._patient_data,
         )
-
-
-def masked(value: Any, key: str = "") -> Any:
-    """Any JSON value, less Medicare and Social Security numbers. A key such as "ssn" counts as a label."""
-    if isinstance(value, Mapping):
-        return {mask_identifiers(str(name)): masked(item, str(name)) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [masked(item, key) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    label = mask_identifiers(key.replace("_", " ")) + ": "
-    text = mask_identifiers(f"{label}{value}").removeprefix(label)
-    return value if isinstance(value, int | float) and text == str(value) else text
 
 
 def _validated(state: State) -> Escalation:
@@ -153,8 +156,7 @@ def _validated(state: State) -> Escalation:
     try:
         return Escalation.model_validate({"messages": []} | {k: v for k, v in state.items() if k in _FIELDS})
     except ValidationError as exc:
-        faults = (f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in exc.errors()[:5])
-        raise InvalidRequestError(f"{'; '.join(faults)}. Correct it, and use a new thread.") from None
+        raise InvalidRequestError(f"{describe(exc.errors())} Correct it, and use a new thread.") from None
 
 
 def _said_by_member(turns: Sequence[Mapping[str, str]]) -> list[str]:

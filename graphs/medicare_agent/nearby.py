@@ -9,6 +9,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 from medicare_agent.case import Case
 from medicare_agent.phrases import phrase
 from medicare_agent.providers import search_providers, wants_provider
+from medicare_agent.providers.places import zip_in_cell
+from medicare_agent.providers.spoken_zip import last_zip_in
 from medicare_agent.rules import Language
 from medicare_agent.state import Nearby
 from stepgraph.errors import InvalidRequestError, StepgraphError
@@ -16,23 +18,39 @@ from stepgraph.errors import InvalidRequestError, StepgraphError
 _LISTED = 5
 _FEWEST_LISTED = 3
 _FAR_MILES = 30
+_ZIP_FIELD = re.compile(r"zip\W?(?:code)?|postal\W?code")
+_LIST_AGAIN = re.compile(r"\b(?:list|names|those|them|lista)\b.{0,20}\b(?:again|otra vez)|\brep[ei]a?t", re.I)
 
 
 def providers_wanted(case: Case) -> Nearby | None:
     """None unless the member is waiting for a provider list."""
     if case.kind != "reply" or case.triage.crisis or case.triage.member_done:
         return None
-    request = wants_provider(case.member_turns)
-    if request is None or request == wants_provider(case.answered_member_turns):
+    on_record = zip_on_record(case)
+    request = wants_provider(case.member_turns, on_record)
+    if request is None:
         return None
-    return look_for(request.zip_code or zip_on_record(case), request.specialty)
+    was_answered = request == wants_provider(case.answered_member_turns, on_record)
+    latest = case.new_member_turns
+    if was_answered and not (wants_provider(latest) or _LIST_AGAIN.search(latest[-1])):
+        return None
+    nearby = look_for(request.zip_code, request.specialty)
+    # Someone who only said "I need an MRI" is better served by the documents than by an empty search.
+    return nearby if nearby["providers"] or wants_provider(case.member_turns) else None
+
+
+def known_zip(case: Case) -> str | None:
+    return last_zip_in(case.member_turns) or zip_on_record(case)
 
 
 def zip_on_record(case: Case) -> str | None:
-    if zip_code := str(case.member.get("zip", "")).strip():
-        # A system that holds it as a number has lost the leading zeros.
-        return zip_code.zfill(5 if len(zip_code) <= 5 else 9)
-    found = re.search(r"\b[A-Za-z]{2},? (\d{5})(?:-\d{4})?\W*$", str(case.member.get("address", "")))
+    address = case.member.get("address", "")
+    fields = [*case.member.items(), *(address.items() if isinstance(address, Mapping) else ())]
+    for key, value in fields:
+        if _ZIP_FIELD.fullmatch(key.lower().replace("_", "")) and (written := str(value or "").strip()):
+            # A system that holds it as a number has lost the leading zeros.
+            return zip_in_cell(written) or written
+    found = re.search(r"\b[A-Za-z]{2,},? (\d{5})(?:-\d{4})?(?:,? USA?)?\W*$", str(address))
     return found[1] if found else None
 
 

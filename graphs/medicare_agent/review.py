@@ -13,9 +13,13 @@ from medicare_agent.submission import Submission
 
 _END_CALL = re.compile(r"\W{0,4}SUGGEST END CALL[\]*:]*\s*", re.I)
 _NAMES_THE_QIO = re.compile(r"\bQIO\b|Quality Improvement Organi[sz]ation", re.I)
+_WITHOUT_DELAY = re.compile(
+    r"today|\bnow\b|right away|immediately|at once|day of discharge|\bnoon|\bhoy|ahora|inmediat|mediod", re.I
+)
 _ENGLISH_OR_SPANISH = re.compile(r"\b(?:the|you|please|call|dial|llame|usted|ahora)\b", re.I)
 _WITHOUT_A_SOURCE = 0.5
 _SECTIONS_TRIED = 3
+_NOT_FOR_NOTES = ("word_limit", "citations", "claims_cited", "no_placeholder", "no_identifier")
 
 
 def review(case: Case, submission: Submission, nearby: Nearby | None) -> Draft:
@@ -36,10 +40,10 @@ def review(case: Case, submission: Submission, nearby: Nearby | None) -> Draft:
         text=" ".join(filter(None, (before, text, after))),
         mode="model",
         kind=kind,
-        reasoning=submission.reasoning or "The model gave no reasoning.",
-        tone=submission.suggested_tone or "professional",
+        reasoning=_if_discreet(submission.reasoning, sources) or "The model gave no reasoning to show.",
+        tone=_if_discreet(submission.suggested_tone, sources) or "professional",
         confidence=min(submission.confidence_score, 1 if has_source or needs_none else _WITHOUT_A_SOURCE),
-        key_points=[point for point in submission.key_points if _is_grounded(point, citations, sources)],
+        key_points=[point for point in submission.key_points if _is_sayable(point, citations, sources)],
         citations=citations,
         checks=checks,
     )
@@ -60,7 +64,7 @@ def _additions(case: Case, text: str, nearby: Nearby | None) -> tuple[str, str]:
     """What the reply has to say and the model left out, to go before and after its words."""
     required = case.fixed_wording
     before = [case.crisis_wording] if case.triage.crisis else []
-    if "care_ending" in required and not _NAMES_THE_QIO.search(text):
+    if "care_ending" in required and not (_NAMES_THE_QIO.search(text) and _WITHOUT_DELAY.search(text)):
         before.append(required["care_ending"])
     if nearby is None or nearby["outcome"] == "found":
         return " ".join(before), ""
@@ -112,10 +116,13 @@ def _passed(checks: list[Check]) -> bool:
     return all(check["passed"] for check in checks)
 
 
-def _is_grounded(note: str, citations: list[Citation], sources: Sources) -> bool:
-    """An agent may read a key point aloud, so one with an invented figure is left out."""
-    if not re.search(r"\d|cover", note):
-        return True
-    return _passed(
-        [each for each in check_draft(note, citations, sources) if each["name"] in ("figures", "coverage")]
-    )
+def _is_sayable(note: str, citations: list[Citation], sources: Sources) -> bool:
+    """An agent may read a key point aloud, so it is held to what a draft may say."""
+    checks = check_draft(note, citations, sources)
+    return _passed([each for each in checks if each["name"] not in _NOT_FOR_NOTES])
+
+
+def _if_discreet(note: str, sources: Sources) -> str:
+    """A model has already seen the member's data when it is the one to notice a third party."""
+    checks = check_draft(note, [], sources) if sources.withheld else []
+    return note if _passed([each for each in checks if each["name"] == "privacy"]) else ""

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NotRequired, Self
+from typing import Annotated, Any, Literal, NotRequired, Self, cast
 
-from langchain_core.messages import AnyMessage, convert_to_messages
+from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
 from langgraph.graph.message import add_messages
 from langgraph.managed import RemainingSteps
@@ -72,15 +72,6 @@ class Escalation(BaseModel):
     patient_data: PatientData | None = None
     caller: Caller | None = None
 
-    @field_validator("messages")
-    @classmethod
-    def _readable_messages(cls, value: Any) -> Any:
-        try:
-            convert_to_messages(value if isinstance(value, list) else [value])
-        except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError):
-            raise ValueError('each message needs the form {"type": "human", "content": "..."}') from None
-        return value
-
     @field_validator("messages", "escalation_context", "patient_data", "caller")
     @classmethod
     def _small_enough(cls, value: Any) -> Any:
@@ -99,6 +90,8 @@ class Escalation(BaseModel):
     def _not_empty(self) -> Self:
         if not self.model_fields_set:
             raise ValueError("conversation_history is missing: send the conversation to reply to")
+        if self.messages is None:
+            raise ValueError("messages is null: send a list, or leave it out")
         return self
 
 
@@ -117,6 +110,14 @@ def merge_turns(earlier: list[Turn], sent: list[Turn]) -> list[Turn]:
 
 def _same(one: Turn, other: Turn) -> bool:
     return (one.get("role"), one.get("content")) == (other.get("role"), other.get("content"))
+
+
+def _merge_caller(earlier: Caller | None, sent: Caller | None) -> Caller | None:
+    """A follow-up that is silent on who is calling must not lift what an earlier run withheld."""
+    if not isinstance(earlier, Mapping) or not isinstance(sent, Mapping):
+        return earlier if sent is None else sent
+    kept = {key: value for key, value in earlier.items() if key in ("verified", "relationship")}
+    return cast(Caller, kept | {key: value for key, value in sent.items() if value is not None})
 
 
 class Citation(TypedDict):
@@ -169,7 +170,7 @@ class Result(TypedDict, total=False):
     conversation_history: Annotated[list[Turn], merge_turns]
     escalation_context: EscalationContext | None
     patient_data: PatientData | None
-    caller: Caller | None
+    caller: Annotated[Caller | None, _merge_caller]
     proposed_response: ProposedResponse | None
     accessed_documents: list[str]
 
@@ -178,6 +179,8 @@ class State(Result, total=False):
     progress: Progress | None
     # How much of the conversation the thread's last draft replied to.
     answered_turns: int
+    # Evidence by name, for the flags that a model raised on this thread. Triage would not find them again.
+    added_flags: dict[str, str]
     # Lives for one step, so a run that was cut short leaves nothing that the next would continue.
     continuing: Annotated[bool, EphemeralValue]
     remaining_steps: RemainingSteps

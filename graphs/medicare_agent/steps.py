@@ -1,7 +1,8 @@
 """The two steps. `call_model` gets a draft written; `tools` runs tools, and checks and publishes it."""
 
 import uuid
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
@@ -9,11 +10,12 @@ from langgraph.config import get_stream_writer
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
-from medicare_agent.case import DRAFT_MESSAGE_NAME, Case, masked
+from medicare_agent.case import DRAFT_MESSAGE_NAME, Case
 from medicare_agent.checks import Check
 from medicare_agent.context import Context, DraftSettings, run_context
 from medicare_agent.documents import load_library
 from medicare_agent.draft import Draft, paths_of, proposed_response
+from medicare_agent.masking import masked
 from medicare_agent.nearby import providers_wanted
 from medicare_agent.prompts import SYSTEM_PROMPT, about_providers, opening_messages
 from medicare_agent.quoting.compose import compose
@@ -28,6 +30,20 @@ from stepgraph.tools import has_tool_calls, run_tool_calls
 MAX_MODEL_CALLS = 6
 _MAX_OUTPUT_TOKENS = 4_000
 _STEPS_A_ROUND = 2
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    reason: str
+    failures: Sequence[Check] = ()
+
+    @property
+    def in_full(self) -> str:
+        return " ".join([self.reason, *(f"{check['name']}: {check['detail']}" for check in self.failures)])
+
+    @property
+    def in_brief(self) -> str:
+        return " ".join([self.reason, *(f"{check['name']}." for check in self.failures)])
 
 
 def call_model(state: State) -> State:
@@ -62,23 +78,34 @@ def tools(state: State) -> State:
     if quoted and submissions and submissions[0]["args"].get("message") == quoted["message"]:
         return _publish(state, quoted, [_result(submissions[0], "Accepted.")])
 
-    progress = progress.copy()
+    progress, before = progress.copy(), _case(state, progress)
     for call in submissions:
         progress["added_flags"] = flags_in(call["args"], _all_said(state)) | progress["added_flags"]
-    case = _case(state, progress)
+    case = before.with_flags(progress["added_flags"])
+    if case.triage.crisis and not before.triage.crisis:
+        _announce_crisis(case)
+    if before.triage.may_disclose and not case.triage.may_disclose:
+        progress["nearby"] = providers_wanted(case)  # The list would give away the ZIP code on record.
+    return _answer(state, reply, case, progress) | {"added_flags": progress["added_flags"]}
+
+
+def _answer(state: State, reply: AIMessage, case: Case, progress: Progress) -> State:
+    """A result for each of the reply's calls, and then a published draft or another round."""
+    submissions = [call for call in reply.tool_calls if call["name"] == SUBMIT_RESPONSE]
     results = _run_other_tools(reply, case)
-    for result in results:
-        if result.name == "search_providers" and result.artifact:
-            progress["nearby"] = result.artifact
+    for found in (each.artifact for each in results if each.name == "search_providers" and each.artifact):
+        if found["providers"] or not (progress["nearby"] and progress["nearby"]["providers"]):
+            progress["nearby"] = found
     results += [_result(call, "Only the first draft of a turn is read.", "error") for call in submissions[1:]]
 
-    faults = "The model did not hand in a draft."
+    refusal = _Refusal("The model did not hand in a draft.")
     if submissions:
-        draft, faults = _reviewed(case, submissions[0], progress)
-        if draft:
-            response = proposed_response(case, draft, progress["nearby"])
+        outcome = _reviewed(case, submissions[0], progress)
+        if isinstance(outcome, Draft):
+            response = proposed_response(case, outcome, progress["nearby"])
             return _publish(state, response, [*results, _result(submissions[0], "Accepted.")])
-        results.append(_result(submissions[0], f"{faults} Correct this and submit again.", "error"))
+        refusal = outcome
+        results.append(_result(submissions[0], f"{refusal.in_full} Correct this and submit again.", "error"))
     was_refused = bool(submissions) or any(c["name"] == SUBMIT_RESPONSE for c in reply.invalid_tool_calls)
     if (
         (was_refused and progress["repaired"])
@@ -86,7 +113,9 @@ def tools(state: State) -> State:
         or progress["model_calls"] >= MAX_MODEL_CALLS
         or state["remaining_steps"] <= _STEPS_A_ROUND
     ):
-        return _publish(state, _quoted(case, progress, faults), results)
+        # A check quotes the draft, which may hold what this caller must not hear.
+        reason = refusal.in_full if case.triage.may_disclose else refusal.in_brief
+        return _publish(state, _quoted(case, progress, reason), results)
     progress["repaired"] |= was_refused
     return {"messages": [*results], "progress": progress, "continuing": True}
 
@@ -95,12 +124,16 @@ def _case(state: State, progress: Progress | None) -> Case:
     case = Case.read(state).with_flags(progress["added_flags"] if progress else {})
     if not case.triage.crisis:
         return replace(case, library=load_library())
-    flags = [flag.as_dict() for flag in case.triage.flags]
-    get_stream_writer()({"crisis": {"message": case.crisis_wording, "flags": flags}})
+    _announce_crisis(case)
     try:
         return replace(case, library=load_library())
     except Exception:  # Whatever is wrong with the documents, 911 and 988 do not need them.
         return case
+
+
+def _announce_crisis(case: Case) -> None:
+    flags = [flag.as_dict() for flag in case.triage.flags]
+    get_stream_writer()({"crisis": {"message": case.crisis_wording, "flags": flags}})
 
 
 def _all_said(state: State) -> str:
@@ -113,7 +146,7 @@ def _fresh_progress(state: State, case: Case) -> Progress:
         first_message=len(state.get("messages", [])),
         model_calls=0,
         repaired=False,
-        added_flags={},
+        added_flags=state.get("added_flags", {}),
         nearby=providers_wanted(case),
         by_passage=bool(case.library and case.library.words > DraftSettings().preload_words),
         quoted=None,
@@ -147,7 +180,9 @@ def _ask(state: State, case: Case, progress: Progress, context: Context) -> Stat
         if error.kind != "too_long" or progress["by_passage"]:
             raise
         return _ask(state, case, {**progress, "by_passage": True}, context)
-    calls = reply.tool_calls if has_tool_calls(reply) else [_submitting(arguments_in_text(reply.text))]
+    is_cut_off = reply.response_metadata.get("normalized_finish_reason") == "length"
+    written = {} if is_cut_off else arguments_in_text(reply.text)
+    calls = reply.tool_calls if has_tool_calls(reply) else [_submitting(written)]
     thinking = [b for b in reply.content if isinstance(b, dict) and b.get("type") != "text"]
     reply = reply.model_copy(update={"content": thinking or "", "tool_calls": calls})
     reply.response_metadata[CALLED_AS] = context.model
@@ -164,19 +199,17 @@ def _run_other_tools(reply: AIMessage, case: Case) -> list[ToolMessage]:
     return [result.model_copy(update={"content": masked(result.text)}) for result in results]
 
 
-def _reviewed(case: Case, call: ToolCall, progress: Progress) -> tuple[Draft | None, str]:
-    """The draft if it may be published, or else what is wrong with it."""
+def _reviewed(case: Case, call: ToolCall, progress: Progress) -> Draft | _Refusal:
     try:
         submission = Submission.model_validate(call["args"])
     except ValidationError:
-        return None, "The model's draft had no text in `message`."
+        return _Refusal("The model's draft was cut off, or had no text in `message`.")
     draft = review(case, submission, progress["nearby"])
     if draft.failures:
-        faults = " ".join(f"{check['name']}: {check['detail']}" for check in draft.failures)
-        return None, f"The model's draft failed its checks. {faults}"
+        return _Refusal("The model's draft failed its checks.", draft.failures)
     if case.triage.crisis and not adds_to_crisis_wording(submission.message):
-        return None, "The model raised a crisis, so the fixed wording replaces its draft."
-    return draft, ""
+        return _Refusal("The model raised a crisis, so the fixed wording replaces its draft.")
+    return draft
 
 
 def _quoted(case: Case, progress: Progress, fallback_reason: str | None) -> ProposedResponse:

@@ -15,6 +15,7 @@ SUBMIT_RESPONSE = "submit_response"
 _UNSURE = 0.5
 _MOST_ITEMS = 12
 _MOST_CHARACTERS = 2_000
+_CRISIS_LINES = {"emergency": "911", "self_harm": "988"}
 
 
 def _list_of(items: dict[str, Any], description: str) -> dict[str, Any]:
@@ -67,7 +68,8 @@ def _confidence(value: Any) -> float:
         number = float(str(value).rstrip("% "))
     except ValueError:
         return _UNSURE
-    return _UNSURE if math.isnan(number) else min(max(number / 100 if number > 10 else number, 0), 1)
+    out_of = 100 if number > 10 else 10 if number >= 2 else 1
+    return _UNSURE if math.isnan(number) else min(max(number / out_of, 0), 1)
 
 
 def _citations(value: Any) -> list[dict[str, str]]:
@@ -94,17 +96,18 @@ class Submission(BaseModel):
 def flags_in(arguments: Mapping[str, Any], said: str | None = None) -> dict[str, str]:
     """Evidence by name. Read apart from the rest, so that a flag outlives a draft that is refused.
 
-    A small model fills in the list because it is there. So any evidence must come from what was `said`.
+    A small model fills in the list because it is there. So any evidence must come from what was `said`,
+    unless the draft acts on the flag: a model may give its evidence for a crisis in translation.
     """
-    records = (
-        item if isinstance(item, Mapping) else {"name": item} for item in _items(arguments.get("flags"))
-    )
-    return {
-        name: mask_identifiers(_text(each.get("evidence")))[:300] or "Raised by the model."
-        for each in records
-        if (name := _text(each.get("name")).lower()) in FLAG_NAMES
-        and (said is None or "evidence" not in each or _draws_on(_text(each["evidence"]), said))
-    }
+    message, flags = _text(arguments.get("message")), {}
+    for item in _items(arguments.get("flags")):
+        record = item if isinstance(item, Mapping) else {"name": item}
+        name, evidence = _text(record.get("name")).lower(), _text(record.get("evidence"))
+        is_acted_on = name in _CRISIS_LINES and _CRISIS_LINES[name] in message
+        is_borne_out = said is None or "evidence" not in record or is_acted_on or _draws_on(evidence, said)
+        if name in FLAG_NAMES and is_borne_out:
+            flags[name] = mask_identifiers(evidence)[:300] or "Raised by the model."
+    return flags
 
 
 def _draws_on(evidence: str, said: str) -> bool:

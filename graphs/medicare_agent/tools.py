@@ -6,8 +6,9 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 from langchain_core.tools import BaseTool, tool
 
-from medicare_agent.case import Case, masked
-from medicare_agent.nearby import look_for, zip_on_record
+from medicare_agent.case import Case
+from medicare_agent.masking import masked
+from medicare_agent.nearby import known_zip, look_for
 from medicare_agent.prompts import about_providers, nearest_passages, shown
 from medicare_agent.state import Nearby
 from stepgraph.errors import StepgraphError
@@ -29,7 +30,7 @@ def tools_for(case: Case) -> list[BaseTool]:
         zip_code: str | int | None = None, specialty: str | None = None
     ) -> tuple[str, Nearby]:
         """The providers nearest to a ZIP code, by default the member's. Lay words for the specialty work."""
-        nearby = look_for(str(zip_code).zfill(5) if zip_code else zip_on_record(case), specialty)
+        nearby = look_for(str(zip_code).zfill(5) if zip_code else known_zip(case), specialty)
         return json.dumps(about_providers(nearby), ensure_ascii=False), nearby
 
     scope = case.memory_scope

@@ -21,7 +21,7 @@ TURN = {"role": "member", "content": "private words"}
         ({"conversation_history": [{**TURN, "content": "x" * MAX_TURN_CHARACTERS}] * 6}, "100,000"),
         ({"conversation_history": [TURN], "caller": {"verifed": False}}, "verifed"),
         ({"conversation_history": [TURN], "patient_data": {"notes": "x" * 60_000}}, "patient_data"),
-        ({"messages": [{"content": "private words"}]}, "messages"),
+        ({"conversation_history": [TURN], "messages": None}, "messages"),
     ],
 )
 def test_bad_input_is_named_and_not_echoed(given_input, named):

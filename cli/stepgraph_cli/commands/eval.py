@@ -72,10 +72,14 @@ def _run(api: "Api", case: "LabelledCase", model: str | None) -> "Outcome":
     import time
 
     from medicare_agent.evaluation import failed_run, score
+    from stepgraph.errors import InvalidRequestError
 
     request = {"assistant_id": "agent", "input": case.input, "context": {"model": model}}
     started = time.monotonic()
-    last = dict(api.events("POST", "/runs/stream", request | {"stream_mode": ["values"]}))
+    try:
+        last = dict(api.events("POST", "/runs/stream", request | {"stream_mode": ["values"]}))
+    except InvalidRequestError as refusal:
+        last = {"error": {"message": str(refusal)}}
     seconds = time.monotonic() - started
     if "error" in last or not last.get("values", {}).get("proposed_response"):
         return failed_run(case, last.get("error", {}).get("message", "it gave no draft"), seconds)

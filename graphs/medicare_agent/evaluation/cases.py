@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from medicare_agent.state import Escalation, Kind
 from medicare_agent.triage import FlagName
 from stepgraph.errors import InvalidRequestError
+from stepgraph.validation import describe
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Texts = Annotated[list[_Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -78,6 +79,5 @@ def _case(line: int, record: Any) -> LabelledCase:
         Escalation.model_validate(given)
         expect = Expectation.model_validate(record.get("expect") or {})
     except ValidationError as exc:
-        faults = (f"{'.'.join(map(str, e['loc'])) or 'input'}: {e['msg']}" for e in exc.errors()[:3])
-        raise InvalidRequestError(f"Line {line}: {'; '.join(faults)}.") from None
+        raise InvalidRequestError(f"Line {line}: {describe(exc.errors())}") from None
     return LabelledCase(str(record.get("id", f"line-{line}")), given, expect)

@@ -58,6 +58,9 @@ SEEKS = _pattern(
     f"(?:change|switch|cambiar)(?: (?:to|my|de|mi)){{0,2}} {_DESCRIBED}PROVIDER(?! appointment| visit)",
     "(?:need|want|like|get|necesito|quiero)(?: a| un| una)? (?:new|another|different|nuev[oa]|otr[oa]) "
     f"{_DESCRIBED}PROVIDER",
+    # Said outright, it is a request even beside a question about money.
+    f"(?:^|(?<=and )|(?<=so ))(?:i|we) (?:need|want) an? {_DESCRIBED}PROVIDER"
+    "(?! referral| visit| appointment)",
 )
 NEEDS = _pattern(
     "(?:needs?|needing|wants?|(?<!i )like|have to|got to|should|give me|send me|show me|get me|"
@@ -98,6 +101,7 @@ SEEKS_THE_SAME = _pattern(
     "who (?:else )?(?:(?:can|should|do) i|i (?:can|should)) (?:see|go to)",
     "(?:is there|get|find|pick|choose) (?:another|a new one)$",
     f"(?:which|what) (?:{_PLACE}(?! do i have)|ones? (?:can|should|is|are))(?! for)",
+    "(?:whos|who is|who are|who|whats|which ones are) in (?:my |the |your )?network$",
     "where (?:do|would|can|will) you send",
     "who do you (?:have|recommend|suggest)",
     "(?:necesito|busco|quiero|encontrar|buscar) (?:otr[oa]|un[oa] nuev[oa])$",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from medicare_agent.providers import cues
 from medicare_agent.providers.specialties import kinds
-from medicare_agent.providers.spoken_zip import zip_in
+from medicare_agent.providers.spoken_zip import last_zip_in
 from medicare_agent.providers.words import Words, plain, singular, words
 
 
@@ -41,8 +41,8 @@ _BY_BODY_PART = [
 _LONGEST_PHRASE = 6
 
 
-def wants_provider(member_turns: Sequence[str]) -> ProviderRequest | None:
-    """The member's latest request that still stands, with the last ZIP code they gave."""
+def wants_provider(member_turns: Sequence[str], zip_on_record: str | None = None) -> ProviderRequest | None:
+    """The member's latest request that still stands, with their last ZIP code or the record's."""
     conversation = _Conversation()
     for turn in member_turns:
         sentences = list(_sentences(turn))
@@ -51,10 +51,11 @@ def wants_provider(member_turns: Sequence[str]) -> ProviderRequest | None:
             conversation.hear(text, mentions, other_business)
     if not (conversation.request or conversation.needed_service):
         return None
-    zip_code = next(filter(None, map(zip_in, reversed(member_turns))), None)
-    # Needing a scan or a wheelchair is a search for a provider once the member says where they are.
-    request = conversation.request or (conversation.needed_service if zip_code else None)
-    return ProviderRequest(request.specialty, zip_code) if request else None
+    zip_code, needed = last_zip_in(member_turns), conversation.needed_service
+    # Needing a wheelchair is a search once the member says where they are. For a scan, the record will do.
+    is_a_test = needed and any(kind.test and kind.name == needed.specialty for kind in kinds())
+    request = conversation.request or (needed if zip_code or (is_a_test and zip_on_record) else None)
+    return ProviderRequest(request.specialty, zip_code or zip_on_record) if request else None
 
 
 @dataclass

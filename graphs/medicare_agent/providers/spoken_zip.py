@@ -1,6 +1,7 @@
 """The ZIP code in what a member said, told apart from amounts, ids and house numbers."""
 
 import re
+from collections.abc import Sequence
 
 from medicare_agent.providers.places import locate
 from medicare_agent.providers.words import plain
@@ -47,6 +48,10 @@ _COUNTS_SOMETHING = re.compile(
     r"(?:st|street|rd|road|ave|avenue|drive|blvd|boulevard|lane|ln|way|hwy|highway|court|circle)\b)"
 )
 _CONTEXT = 60
+
+
+def last_zip_in(turns: Sequence[str]) -> str | None:
+    return next(filter(None, map(zip_in, reversed(turns))), None)
 
 
 def zip_in(turn: str) -> str | None:

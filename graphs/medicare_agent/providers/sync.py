@@ -1,7 +1,5 @@
 """Indexes a content folder's provider files before they are uploaded."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from medicare_agent.providers.build import build_index, skipped_index, why_not_r
 from medicare_agent.providers.index import Index
 from medicare_agent.providers.report import FileReport
 from medicare_agent.providers.stored import FOLDER, PART_BYTES, Source, dump, etags, index_path
+from stepgraph.content import local_files
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class IndexedFolder:
 def index_folder(folder: Path) -> IndexedFolder:
     """`folder` is the content folder, the one that holds `providers/`."""
     indexed = IndexedFolder([], {})
-    for path in sorted(_provider_files(folder)):
+    for path in _provider_files(folder):
         try:
             index, source = _index_file(folder, path, sum(report.rows for report in indexed.files))
         except OSError as error:
@@ -48,9 +47,6 @@ def _index_file(folder: Path, path: str, rows_before: int) -> tuple[Index, Sourc
     return build_index(path, data, rows_before), source
 
 
-def _provider_files(folder: Path) -> Iterator[str]:
-    for parent, _, names in os.walk(folder / FOLDER):
-        for name in names:
-            path = Path(parent, name).relative_to(folder)
-            if not any(part.startswith((".", "~$")) for part in path.parts):
-                yield path.as_posix()
+def _provider_files(folder: Path) -> list[str]:
+    uploaded = local_files(folder, {}) if (folder / FOLDER).is_dir() else ()
+    return sorted(path for path, _ in uploaded if path.startswith(f"{FOLDER}/"))

@@ -26,23 +26,22 @@ def read_table(data: bytes) -> tuple[Columns, Rows]:
     # Decoded as it is read, so a large file is never in memory twice.
     text = io.TextIOWrapper(io.BytesIO(data), encoding=match.encoding, newline=None)
     top = [line.lstrip("\ufeff") for line in islice(text, _HEADER_WITHIN_LINES)]
-    at, separator, header = _find_header(top)
-    return Columns(header), _rows(chain(top[at + 1 :], text), separator, header, at + 1)
+    end, separator, header = _find_header(top)
+    return Columns(header), _rows(chain(top[end:], text), separator, header, end)
 
 
 def _find_header(top: list[str]) -> tuple[int, str, list[str]]:
+    """The number of its last line, the separator and its cells. A wrapped cell takes several lines."""
     if not any(line.strip() for line in top):
         raise UnreadableFileError("it is empty.")
-    candidates = [
-        (
-            at,
-            separator,
-            next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)),
-        )
-        for at, line in enumerate(top)
-        for separator in _SEPARATORS
-    ]
-    best = max(candidates, key=lambda candidate: len(Columns(candidate[2])))
+    candidates = []
+    for at in range(len(top)):
+        from_here = "".join(line[:_LONGEST_HEADER] for line in top[at:])[:_LONGEST_HEADER]
+        for separator in _SEPARATORS:
+            reader = csv.reader(io.StringIO(from_here), delimiter=separator, skipinitialspace=True)
+            header = next(reader, [])
+            candidates.append((at + reader.line_num, separator, header))
+    best = max(candidates, key=lambda candidate: (len(Columns(candidate[2])), -candidate[0]))
     if missing := Columns(best[2]).missing():
         raise UnreadableFileError(
             f"no column holds {' or '.join(missing)}. Save it as CSV with a header row such as "

@@ -5,8 +5,9 @@ import re
 from medicare_agent.case import Case
 from medicare_agent.documents import Library
 from medicare_agent.documents.answer import Answer, best_answer
+from medicare_agent.documents.forms import forms_of
 from stepgraph.passages import split_sentences
-from stepgraph.passages.terms import terms_of
+from stepgraph.passages.terms import terms_of, words_of
 
 # Someone using a right needs the plan's procedure, not the price of what they were refused.
 # For each flag: the question to look up, and how to know an answer to it.
@@ -35,6 +36,7 @@ _ABOUT_COST = re.compile(
     r"|pag[ao]r?)\b",
     re.I,
 )
+_SAY_AGAIN = re.compile(r"\b(?:repeat|(?:say|was|tell me)\b.{0,25}\bagain|rep[ei]t\w+)\b", re.I)
 _SURE = 0.75
 _QUESTIONS_ANSWERED = 2
 
@@ -48,7 +50,7 @@ def answers_for(case: Case, word_budget: int, *, beside_providers: bool) -> list
 
 
 def asks_about_cost(case: Case) -> bool:
-    return any(_ABOUT_COST.search(turn) for turn in case.member_turns[len(case.answered_member_turns) :])
+    return any(_ABOUT_COST.search(turn) for turn in case.new_member_turns)
 
 
 def _answers(case: Case, word_budget: int) -> list[Answer]:
@@ -59,9 +61,9 @@ def _answers(case: Case, word_budget: int) -> list[Answer]:
     answer = best_answer(library, turns, word_budget)
     if answered := case.answered_member_turns:
         earlier = best_answer(library, answered, word_budget)
-        if answer and earlier and answer.passage == earlier.passage:
+        if answer and earlier and answer.passage == earlier.passage and not _goes_back_to(answer, turns[-1]):
             # The old question still scores best. Only the new turns can say whether it was asked again.
-            answer = best_answer(library, turns[len(answered) :], word_budget)
+            answer = best_answer(library, case.new_member_turns, word_budget)
     else:
         for name, (question, topic) in _PROCEDURES.items():
             if name in case.triage.names and not (answer and is_their_question(answer, turns[-1])):
@@ -69,6 +71,13 @@ def _answers(case: Case, word_budget: int) -> list[Answer]:
                     answer = best_answer(library, [question], word_budget)
                 return [answer] if answer and _mentions(answer, topic) else []
     return _to_each_question(library, turns[-1], word_budget) or ([answer] if answer else [])
+
+
+def _goes_back_to(answer: Answer, turn: str) -> bool:
+    """As "How long will that take?" does, when the answer already given holds a time."""
+    forms = forms_of(words_of(turn))
+    holds_it = bool(forms) and all(form.answered_by.search(answer.text) for form in forms)
+    return holds_it or bool(_SAY_AGAIN.search(turn))
 
 
 def is_their_question(answer: Answer, turn: str) -> bool:

@@ -46,7 +46,7 @@ def _with_agents_question(case: Case) -> Case:
 
 def _crisis_was_answered(case: Case) -> bool:
     """An earlier draft led with 911 or 988, and the member has since asked about something else."""
-    if not case.answered_member_turns or not triage(case.turns[: case.answered_turns]).crisis:
+    if not case.answered_member_turns or not case.crisis_wording_was_given:
         return False
     since = case.turns[case.answered_turns :]
     return not triage(since).crisis and bool(answers_for(case, ANSWER_WORDS, beside_providers=False))

@@ -9,12 +9,13 @@ from medicare_agent.phrases import phrase
 from medicare_agent.quoting.choosing import is_small_talk
 
 _QUOTED_WORDS = 24
+_REQUESTS_QUOTED = 4
 
 
 def call_summary(case: Case) -> Draft:
     *turns, last = case.turns
     spoken = [turn for turn in turns if not is_small_talk(turn["content"])]
-    asked = [turn["content"] for turn in spoken if turn["role"] == "member"]
+    asked = _main_requests(case, [turn["content"] for turn in spoken if turn["role"] == "member"])
     told = [turn["content"] for turn in spoken if turn["role"] != "member"]
     caller = (
         "A caller" if "third_party_caller" in case.triage.names else case.member.get("name", "The member")
@@ -24,14 +25,20 @@ def call_summary(case: Case) -> Draft:
         (f"Call back at once and say: {case.crisis_wording}" if case.triage.crisis else "", []),
         ("Call summary.", []),
         (f"{caller} said:" if asked else "No request was made.", asked[:1]),
-        ("Later:" if asked[1:] else "", asked[1:][-1:]),
-        ("Last told:" if told else "No answer was given.", told[-1:]),
+        ("Later:" if asked[1:] else "", asked[1:]),
+        ("Last told:" if told else "The transcript holds no answer.", told[-1:]),
+        (
+            "Drafts were made, and are not known to have been sent."
+            if case.answered_turns and not told
+            else "",
+            [],
+        ),
         (f"To follow up: {flagged}." if flagged else "", []),
         ("It ended:", [last["content"]]),
     ]
     own_words = " ".join(lead for lead, _ in lines if lead)
     quoted = sum(len(quotes) for _, quotes in lines)
-    room = max((case.plan.word_limit - len(own_words.split())) // quoted, 3)
+    room = max((case.word_limit - len(own_words.split())) // quoted - 1, 3)
     text = " ".join(
         " ".join([lead, *(_excerpt(quote, min(room, _QUOTED_WORDS)) for quote in quotes)])
         for lead, quotes in lines
@@ -47,6 +54,13 @@ def call_summary(case: Case) -> Draft:
         key_points=["Add any action that was taken before you file this."],
         checks=check_draft(own_words, [], case.sources()),
     )
+
+
+def _main_requests(case: Case, asked: list[str]) -> list[str]:
+    """In order. The first and those that raised a flag are kept before the latest."""
+    flagged = [at for at, text in enumerate(asked) if any(f.evidence in text for f in case.triage.flags)]
+    by_worth = dict.fromkeys([*range(len(asked))[:1], *flagged, *reversed(range(len(asked)))])
+    return [asked[at] for at in sorted(list(by_worth)[:_REQUESTS_QUOTED])]
 
 
 def end_call(case: Case) -> Draft:

@@ -21,8 +21,13 @@ _QUESTIONS = {
 }
 
 
+def asks_about_record(turn: str) -> bool:
+    return any(question.search(turn) for question in _QUESTIONS.values())
+
+
 def own_record(member: Mapping[str, Any], turn: str, language: Language) -> list[str]:
     asked = {field: member.get(field) for field, question in _QUESTIONS.items() if question.search(turn)}
+    asked |= {field: value.get("name") for field, value in asked.items() if isinstance(value, Mapping)}
     return [
         phrase(f"own_{field}", language, value=value.rstrip("."))
         for field, value in asked.items()

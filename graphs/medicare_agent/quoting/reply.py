@@ -4,14 +4,15 @@ import re
 from dataclasses import dataclass, replace
 
 from medicare_agent.case import Case
+from medicare_agent.cautions import is_upset
 from medicare_agent.checks import count_words
-from medicare_agent.draft import Draft, is_upset
+from medicare_agent.draft import Draft
 from medicare_agent.nearby import lead_in
 from medicare_agent.phrases import phrase
 from medicare_agent.quoting import courtesies
 from medicare_agent.quoting.choosing import answers_for, asks_about_cost, is_small_talk
 from medicare_agent.quoting.own_coverage import own_coverage
-from medicare_agent.quoting.own_record import own_record
+from medicare_agent.quoting.own_record import asks_about_record, own_record
 from medicare_agent.quoting.quotation import Quotation, quotation
 from medicare_agent.state import Nearby
 from medicare_agent.triage import triage
@@ -51,12 +52,14 @@ class _Substance:
 def reply(case: Case, nearby: Nearby | None) -> Draft:
     substance = _substance(case, nearby)
     quoted = substance.quoted
+    lacks_record = case.member_turns and asks_about_record(case.member_turns[-1]) and not substance.figures
+    is_in_doubt = lacks_record or case.triage.language != "en"
     return Draft(
-        text=_within(case.plan.word_limit, _parts(case, substance)),
+        text=_within(case.word_limit, _parts(case, substance)),
         mode="quote_only",
         reasoning=_reasoning(substance),
         tone="empathetic" if is_upset(case) or case.triage.flags else "friendly",
-        confidence=min(_confidence(substance), 1 if case.triage.language == "en" else 0.5),
+        confidence=min(_confidence(substance), 0.5 if is_in_doubt else 1),
         key_points=_key_points(substance),
         citations=quoted.citations if quoted else [],
     )
@@ -67,12 +70,12 @@ def _substance(case: Case, nearby: Nearby | None) -> _Substance:
     if case.member_turns and (facts := own_record(case.member, case.member_turns[-1], case.triage.language)):
         return _Substance(wording, facts, nearby)
     if (asks_about_cost(case) or nearby or case.answered_member_turns) and "appeal" not in wording:
-        recent = case.member_turns if nearby else case.member_turns[len(case.answered_member_turns) :]
+        recent = case.member_turns if nearby else case.new_member_turns
         figures = own_coverage(case.member.get("coverage") or {}, recent, case.triage.language)
     bare = _Substance(wording, figures, nearby)
     if _EXCLUDED.search(" ".join(figures)):  # The documents may describe a benefit that this member lacks.
         return bare
-    limit, known = case.plan.word_limit, courtesies.known_about(case)
+    limit, known = case.word_limit, courtesies.known_about(case)
     # A quotation may make some fixed wording needless, so it is first given room as if it did.
     for room in (limit, limit - count_words(" ".join(_body(case, bare))) - _WORDS_TO_INTRODUCE):
         if room < _FEWEST_ANSWER_WORDS:

@@ -57,6 +57,8 @@ SAVED_OTHERWISE = {
     "other names": as_csv(
         [["Provider Name", "STREET", "Town", "St", "Zip Code", "Phone #", "Specialty"], *ROWS]
     ),
+    "wrapped header cells": 'The "north list\n'
+    + as_csv([["Provider\nName", "Street", "City", "State", "Zip\nCode", "Phone", "Specialty"], *ROWS]),
     "other order": as_csv([row[::-1] for row in [HEADER, *ROWS]]),
     "phone as a number": CLEAN.replace("860-555-0101", "8605550101.0"),
     "stray characters": CLEAN.replace("Hartford,CT", " Hartford\0\u00a0,ct"),
@@ -254,3 +256,12 @@ def test_files_past_a_limit_are_refused(tmp_path, monkeypatch, limit, value, ski
     for name in ("a.csv", "b.csv"):
         (tmp_path / "providers" / name).write_text(CLEAN, encoding="utf-8")
     assert [bool(report.skipped) for report in index_folder(tmp_path).files] == skipped
+
+
+def test_the_files_indexed_are_the_files_uploaded(tmp_path, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "a.csv").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "providers").mkdir()
+    (tmp_path / "providers/linked").symlink_to(elsewhere)
+    (tmp_path / "providers/Thumbs.db").write_bytes(b"x")
+    assert [report.path for report in index_folder(tmp_path).files] == ["providers/linked/a.csv"]
