@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo dev test test-slow bench chaos lint lock
+.PHONY: install demo dev test test-slow chaos lint lock
 
 install: .venv/installed
 
@@ -26,10 +26,6 @@ test: install js-sdk
 test-slow: install
 	$(BIN)/pytest -n 2 --ignore tests/browser -m slow
 
-bench: install
-	$(BIN)/python -m tests.benchmarks.bench_runtime
-	$(BIN)/python tests/benchmarks/bench_research.py
-
 chaos: install
 	CHAOS_WHOLE=1 $(BIN)/pytest -n 2 tests/chaos
 
@@ -39,7 +35,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
--include infra/deploy.mk tests/compatibility/compat.mk tests/browser/browser.mk tests/wheel/wheel.mk
+-include infra/deploy.mk tests/benchmarks/bench.mk tests/compatibility/compat.mk tests/browser/browser.mk tests/wheel/wheel.mk
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.lock

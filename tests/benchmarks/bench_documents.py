@@ -1,56 +1,59 @@
-"""CPU time and memory to read, index and search a large set of documents.
-
-    python tests/benchmarks/bench_documents.py [PAGES]
+"""CPU time and memory to read, index and search a plan's documents, once they have been fetched from S3.
 
 A page is 500 words: sentences of the sample plan, each with a made-up word, under a heading every 250 words.
-Fetching the files from S3 is not included.
 """
 
 import random
-import resource
-import statistics
 import string
-import sys
 import textwrap
-import time
-from pathlib import Path
+from functools import partial
+from importlib.resources import files
+from statistics import median
 
-import medicare_agent
 from medicare_agent.documents import Library
 from medicare_agent.documents.answer import best_answer
 from stepgraph.passages import split_sentences
+from tests.benchmarks.measuring import cpu_ms, in_own_process, peak_megabytes
+from tests.benchmarks.table import Row, compared, growth, memory_growth
 
 
 def documents(sample, pages):
     chance = random.Random(1)
     sentences = [sentence for passage in sample.passages for sentence in split_sentences(passage.text)]
     rare = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(5, 11))) for _ in range(20_000)]
-    files = {}
+    books = {}
     for number in range(pages * 2):
         lines = [f"## {chance.choice(sample.passages).section} {number}"]
         while len(" ".join(lines).split()) < 235:
             paragraph = " ".join(f"{s[:-1]} {chance.choice(rare)}." for s in chance.sample(sentences, 3))
             lines.append(textwrap.fill(paragraph, 90))
-        files.setdefault(f"book-{number // 400}.md", []).extend(lines)
-    return {path: "\n\n".join(lines).encode() for path, lines in files.items()}
+        books.setdefault(f"book-{number // 400}.md", []).extend(lines)
+    return {path: "\n\n".join(lines).encode() for path, lines in books.items()}
 
 
-def timed(action):
-    start = time.process_time()
-    result = action()
-    return result, time.process_time() - start
+def cost_of(pages):
+    sample = Library.from_files({"faq.md": (files("medicare_agent") / "sample_plan/faq.md").read_bytes()})
+    questions = [passage.question for passage in sample.passages if passage.question]
+    assert best_answer(sample, questions[:1])
+    books, before, built = documents(sample, pages), peak_megabytes(), []
+    indexing = cpu_ms(lambda: built.append(Library.from_files(books)) or built[0].index)
+    (library,) = built
+    assert library.search(questions[0])
+    answers = [cpu_ms(partial(best_answer, library), [each]) for each in questions]
+    times = {
+        "CPU time to read and index": indexing,
+        "a search, median": median(cpu_ms(library.search, each) for each in questions),
+        "an answer, median": median(answers),
+        "an answer, slowest": max(answers),
+    }
+    return times, peak_megabytes(), peak_megabytes() - before
 
 
-if __name__ == "__main__":
-    pages = int(sys.argv[1]) if sys.argv[1:] else 2000
-    folder = Path(medicare_agent.__file__).parent / "sample_plan"
-    sample = Library.from_files({"faq.md": (folder / "faq.md").read_bytes()})
-    files = documents(sample, pages)
-    library, reading = timed(lambda: Library.from_files(files))
-    _, indexing = timed(lambda: library.index)
-    print(f"{pages:,} pages, {library.words:,} words, {len(library.passages):,} passages")
-    print(f"read {reading:.1f} s, index {indexing:.1f} s")
-    for name, action in (("search", library.search), ("answer", lambda q: best_answer(library, [q]))):
-        took = [timed(lambda p=p, action=action: action(p.question))[1] * 1000 for p in sample.passages]
-        print(f"{name}: median {statistics.median(took):.0f} ms, slowest {max(took):.0f} ms")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+def measure(small):
+    pages = 5 if small else 200
+    usual, usual_peak, usual_added = in_own_process(cost_of, pages)
+    large, large_peak, large_added = in_own_process(cost_of, 10 * pages)
+    yield Row(f"{10 * pages:,} pages, against {pages:,}")
+    yield from (growth(name, usual[name], large[name], "ms") for name in usual)
+    yield memory_growth(usual_added, large_added)
+    yield compared("  peak memory", large_peak, usual_peak, "MB")

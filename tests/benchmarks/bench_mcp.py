@@ -1,37 +1,28 @@
-"""What the in-process MCP client adds to an S3 request, in CPU time, on in-process moto."""
+"""What the in-process MCP client adds to an S3 request, in CPU time. moto is in another process."""
 
-import os
-import statistics
-import time
-
-from moto import mock_aws
+from statistics import median
 
 from stepgraph import aws
 from stepgraph.mcp.files import Files
 from stepgraph.settings import settings
+from tests.benchmarks.emulator import bare_emulator
+from tests.benchmarks.measuring import cpu_ms
+from tests.benchmarks.table import compared, figure
+
+BODY = bytes(50_000)
 
 
-def median_ms(work, times=200):
-    spent = []
-    for _ in range(times):
-        start = time.process_time()
-        work()
-        spent.append(time.process_time() - start)
-    return statistics.median(spent) * 1000
+def through_mcp():
+    assert Files().read_bytes("faq.md") == BODY
 
 
-def main():
-    where = {"Bucket": settings().content_bucket}
-    aws.s3().create_bucket(**where)
-    aws.s3().put_object(**where, Key="faq.md", Body=bytes(50_000))
-    print(f"first call, with imports: {median_ms(lambda: Files().read_bytes('faq.md'), 1):.0f} ms")
-    direct = median_ms(lambda: aws.s3().get_object(**where, Key="faq.md")["Body"].read())
-    print(f"50 KB with boto3: {direct:.1f} ms")
-    print(f"50 KB through MCP: {median_ms(lambda: Files().read_bytes('faq.md')):.1f} ms")
+def with_boto3():
+    assert aws.s3().get_object(Bucket=settings().content_bucket, Key="faq.md")["Body"].read() == BODY
 
 
-if __name__ == "__main__":
-    os.environ.pop("AWS_ENDPOINT_URL", None)
-    os.environ.update(AWS_DEFAULT_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true")
-    with mock_aws():
-        main()
+def measure(small):
+    with bare_emulator():
+        aws.s3().put_object(Bucket=settings().content_bucket, Key="faq.md", Body=BODY)
+        yield figure("The first read in a process, with imports", cpu_ms(through_mcp), "ms")
+        rounds = [(cpu_ms(through_mcp), cpu_ms(with_boto3)) for _ in range(5 if small else 200)]
+    yield compared("A read of 50 KB, against boto3 alone", *map(median, zip(*rounds, strict=True)), "ms")

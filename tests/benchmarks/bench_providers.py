@@ -1,41 +1,24 @@
-"""Provider search at size: indexing at sync, a cold start and a warm search.
+"""Provider search on invented rows across every ZIP code: indexing at sync, a cold start and a warm search.
 
-    python tests/benchmarks/bench_providers.py [ROWS ...]
-
-Each phase is a process of its own, so that its peak memory is its own. S3 is moto, over loopback.
-Exits with 1 when a target is missed.
+Each phase is a process of its own, so that its peak memory is its own.
 """
 
 import csv
-import json
-import logging
-import os
 import random
-import resource
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
+from statistics import median
 
-WARM_MILLISECONDS = 50
-INDEX_MEGABYTES = 1000
-COLD_MEGABYTES = 512
+from tests.benchmarks.emulator import bare_emulator
+from tests.benchmarks.measuring import in_own_process, peak_megabytes, percentile_95, wall_ms
+from tests.benchmarks.table import Row, compared, figure, growth, memory_growth
+
 SEARCHES = [None, "MRI", "eye doctor", "cardiologist", "primary care", "hospice", "no such specialty"]
 
 
-def peak_megabytes():
-    # On Linux getrusage starts from the parent's peak; the kernel's own figure starts from nothing.
-    status = Path("/proc/self/status")
-    if status.exists():
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) // 1000
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000_000
-
-
 def generate(folder, rows):
-    import tomllib
-
     import zipcodes
 
     from medicare_agent import providers
@@ -48,7 +31,7 @@ def generate(folder, rows):
     with (folder / "providers/all.csv").open("w", newline="", encoding="utf-8") as file:
         file.write("organization_name,address_1,city,state,postal_code,telephone_number,taxonomy_desc\n")
         writer = csv.writer(file)
-        for number in range(int(rows)):
+        for number in range(rows):
             place = draw.choice(places)
             writer.writerow(
                 [
@@ -61,91 +44,60 @@ def generate(folder, rows):
                     draw.choice(labels),
                 ]
             )
-    return {"origins": [each["zip_code"] for each in draw.sample(places, 140)]}
+    return [each["zip_code"] for each in draw.sample(places, 140)]
 
 
 def index(folder):
     from medicare_agent.providers import index_folder
     from stepgraph.content import sync_folder
 
-    started = time.process_time()
+    before, started = peak_megabytes(), time.process_time()
     indexed = index_folder(folder)
-    result = {"seconds": time.process_time() - started, "megabytes": peak_megabytes()}
+    cost = {
+        "cpu": time.process_time() - started,
+        "peak": peak_megabytes(),
+        "added": peak_megabytes() - before,
+    }
     sync_folder(folder, extra=indexed.derived)
-    return result | {"summary": indexed.files[0].summary, "bytes": sum(map(len, indexed.derived.values()))}
+    return cost | {"size": sum(map(len, indexed.derived.values())) / 1e6}
 
 
-def search(_folder, *origins):
+def search(origins):
     from medicare_agent.providers import search_providers
 
-    if len(search_providers("06457", "MRI")) != 5:
-        sys.exit("The search found too little.")
+    assert len(search_providers("06457", "MRI")) == 5
     cold = time.process_time()
-    warm = []
-    for number, origin in enumerate(origins):
-        started = time.perf_counter()
-        search_providers(origin, SEARCHES[number % len(SEARCHES)])
-        warm.append((time.perf_counter() - started) * 1000)
-    p95 = statistics.quantiles(warm, n=20)[-1]
-    return {"cold": cold, "megabytes": peak_megabytes(), "median": statistics.median(warm), "p95": p95}
+    warm = [wall_ms(search_providers, each, SEARCHES[n % len(SEARCHES)]) for n, each in enumerate(origins)]
+    return {"cold": cold, "memory": peak_megabytes(), "median": median(warm), "p95": percentile_95(warm)}
 
 
-def in_own_process(phase, *arguments):
-    command = [sys.executable, __file__, phase.__name__, *map(str, arguments)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def measure(rows, folder):
-    from medicare_agent.providers.limits import MAX_UNINDEXED_BYTES
-    from stepgraph import aws
+def cost_of(rows, *, also_unindexed=False):
     from stepgraph.content import sync_folder
 
-    os.environ["STEPGRAPH_CONTENT_BUCKET"] = f"providers-{rows}"
-    aws.s3().create_bucket(Bucket=f"providers-{rows}")
-    origins = in_own_process(generate, folder, rows)["origins"]
-    size = (folder / "providers/all.csv").stat().st_size
-    print(f"{rows:,} rows, {size / 1e6:.0f} MB")
-    if size <= MAX_UNINDEXED_BYTES:
-        sync_folder(folder)
-        bare = in_own_process(search, folder, *origins)
-        print(f"  cold start, no index: {bare['cold']:.1f} CPU s, {bare['megabytes']} MB")
-    built = in_own_process(index, folder)
-    print(f"  indexing: {built['seconds']:.1f} CPU s, {built['megabytes']} MB; {built['summary']}")
-    print(f"  index: {built['bytes'] / 1e6:.0f} MB")
-    found = in_own_process(search, folder, *origins)
-    print(f"  cold start: {found['cold']:.1f} CPU s, {found['megabytes']} MB")
-    print(f"  warm search: median {found['median']:.1f} ms, 95th percentile {found['p95']:.1f} ms")
-    return (
-        (rows > 100_000 or found["p95"] < WARM_MILLISECONDS)
-        and built["megabytes"] < INDEX_MEGABYTES
-        and found["megabytes"] < COLD_MEGABYTES
+    with tempfile.TemporaryDirectory() as name, bare_emulator():
+        origins, cost = in_own_process(generate, Path(name), rows), {}
+        if also_unindexed:
+            sync_folder(name)
+            cost["unindexed"] = in_own_process(search, origins)
+        return cost | in_own_process(index, Path(name)) | in_own_process(search, origins)
+
+
+def measure(small):
+    rows = 1000 if small else 100_000
+    usual, large = cost_of(rows, also_unindexed=True), cost_of(10 * rows)
+    yield figure(f"A warm search of {rows:,} rows, 95th percentile", usual["p95"], "ms", at_most=50)
+    yield figure("  a cold start with no index: CPU time", usual["unindexed"]["cold"], "s")
+    yield figure("  a cold start with no index: peak memory", usual["unindexed"]["memory"], "MB")
+    yield Row(f"{10 * rows:,} rows, against {rows:,}")
+    yield growth("CPU time to index", usual["cpu"], large["cpu"], "s")
+    yield memory_growth(usual["added"], large["added"])
+    yield compared("  peak memory of indexing", large["peak"], usual["peak"], "MB")._replace(
+        target="at most 1,000 MB", is_met=large["peak"] <= 1000
     )
-
-
-def main(sizes):
-    from moto.server import ThreadedMotoServer
-
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    os.environ.update(
-        AWS_ENDPOINT_URL=f"http://127.0.0.1:{server.get_host_and_port()[1]}",
-        AWS_ACCESS_KEY_ID="testing",
-        AWS_SECRET_ACCESS_KEY="testing",
-        AWS_DEFAULT_REGION="us-east-1",
-        AWS_EC2_METADATA_DISABLED="true",
+    yield growth("size of the index", usual["size"], large["size"], "MB")
+    yield growth("CPU time from a cold start to the first answer", usual["cold"], large["cold"], "s")
+    yield compared("  peak memory of searching", large["memory"], usual["memory"], "MB")._replace(
+        target="at most 512 MB", is_met=large["memory"] <= 512
     )
-    met = []
-    for rows in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            met.append(measure(rows, Path(folder)))
-    server.stop()
-    sys.exit(0 if all(met) else "A target was missed.")
-
-
-if __name__ == "__main__":
-    phases = {phase.__name__: phase for phase in (generate, index, search)}
-    if sys.argv[1:] and sys.argv[1] in phases:
-        print(json.dumps(phases[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])))
-    else:
-        main([int(rows) for rows in sys.argv[1:]] or [100_000, 1_000_000])
+    yield growth("a warm search, median", usual["median"], large["median"], "ms")
+    yield growth("a warm search, 95th percentile", usual["p95"], large["p95"], "ms")

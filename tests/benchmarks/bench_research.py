@@ -1,34 +1,24 @@
-"""Research tasks under plain `invoke` on stand-ins: completion when calls fail, cost, and parallel speed-up.
-
-Usage: python tests/benchmarks/bench_research.py [TASKS]. Run it from the repository's root.
-"""
+"""Research tasks under plain `invoke` on stand-ins: completion when calls fail, cost and speed-up."""
 
 import os
 import random
-import statistics
-import sys
-import time
 from collections import Counter
-from importlib import import_module
+from statistics import mean
 
-sys.path.insert(0, ".")
-# The tests' environment, in which no real account, key or provider can be found.
-import_module("tests.conftest")
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
 
-from langchain_core.messages import AIMessage  # noqa: E402
-from langgraph.checkpoint.memory import InMemorySaver  # noqa: E402
-from langgraph.types import Command  # noqa: E402
-from moto import mock_aws  # noqa: E402
-
-from research_agent.graph import builder  # noqa: E402
-from stepgraph import aws  # noqa: E402
-from stepgraph.models.cost import reply_cost  # noqa: E402
-from tests.standins.model_server import MODELS, Failure, ModelServer, Reply  # noqa: E402
-from tests.standins.research_model import PAGES, QUERY, playing  # noqa: E402
-from tests.standins.search_server import SearchServer  # noqa: E402
+from research_agent.graph import builder
+from stepgraph.models.cost import reply_cost
+from tests.benchmarks.emulator import bare_emulator
+from tests.benchmarks.measuring import wall_ms
+from tests.benchmarks.table import Row, compared, figure
+from tests.standins.model_server import MODELS, Failure, ModelServer, Reply
+from tests.standins.research_model import PAGES, QUERY, playing
+from tests.standins.search_server import SearchServer
 
 FAILING = 0.2
-MODEL_SECONDS, SEARCH_SECONDS = 2, 1
 
 
 def task(**config):
@@ -56,33 +46,34 @@ def with_failures(model, web, tasks):
     saved = [each for each in states if each["status"] == "completed" and each["files"]]
     whole = [each for each in saved if each["review_passed"] and "Not tried again" not in str(each["errors"])]
     listed = sum(", failure " in error for each in states for error in each["errors"])
-    print(f"{len(saved)} of {tasks} completed and saved; {len(whole)} passed review with no call given up")
-    print(f"calls: {dict(calls)}; failures listed in errors: {listed}")
+    yield Row(f"Tasks completed and saved, with {FAILING:.0%} of calls failing", f"{len(saved)} of {tasks}")
+    yield Row("  that passed review with no call given up", f"{len(whole)} of {tasks}")
+    yield Row(
+        "Failed calls listed in `errors`", f"{listed} of {calls['model failed'] + calls['search failed']}"
+    )
     used = {
-        name: round(statistics.mean(sum(row[name] for row in each["cost_ledger"]) for each in states))
+        name: round(mean(sum(row[name] for row in each["cost_ledger"]) for each in states))
         for name in ("model_calls", "input_tokens", "output_tokens")
     }
-    print(f"a task: {used}, and {calls['model'] / tasks:.1f} model calls with those that failed")
+    yield from (figure(f"A task's {name.replace('_', ' ')}", amount, "") for name, amount in used.items())
+    yield figure("Its model calls, with those that failed", calls["model"] / tasks, "")
     usage = {"input_tokens": used["input_tokens"], "output_tokens": used["output_tokens"], "total_tokens": 1}
     for name in (MODELS["openai"], "bedrock/us.amazon.nova-lite-v1:0", MODELS["anthropic"]):
-        print(f"  ${reply_cost(name, AIMessage('', usage_metadata=usage)):.4f} at the list price of {name}")
+        cost = reply_cost(name, AIMessage("", usage_metadata=usage))
+        yield Row(f"Its tokens at the list price of {name}", f"${cost:.4f}")
 
 
-def in_parallel(model, web):
+def in_parallel(model, web, search_seconds):
     respond = playing()
-    model.respond = lambda request: Reply(respond(request), delay=MODEL_SECONDS)
-    web.pages, web.delay = PAGES, SEARCH_SECONDS
-    for at_once in (1, 6):
-        started = time.monotonic()
-        task(max_concurrency=at_once)
-        print(f"{time.monotonic() - started:.1f} s a task with {at_once} of 6 questions at a time")
+    model.respond = lambda request: Reply(respond(request), delay=2 * search_seconds)
+    web.pages, web.delay = PAGES, search_seconds
+    six, one = (wall_ms(lambda n: task(max_concurrency=n), at_once) / 1000 for at_once in (6, 1))
+    delays = f"a model call takes {2 * search_seconds} s, a search {search_seconds} s"
+    return compared(f"A task with six questions at a time, against one ({delays})", six, one, "s")
 
 
-if __name__ == "__main__":
-    with mock_aws(), ModelServer() as model, SearchServer() as web:
-        os.environ.update(
-            model.env() | web.env(), RESEARCH_BACKOFF_SECONDS="0.001", STEPGRAPH_CONTENT_BUCKET="bench"
-        )
-        aws.s3().create_bucket(Bucket="bench")
-        with_failures(model, web, int(sys.argv[1]) if sys.argv[1:] else 200)
-        in_parallel(model, web)
+def measure(small):
+    with bare_emulator(), ModelServer() as model, SearchServer() as web:
+        os.environ.update(model.env() | web.env(), RESEARCH_BACKOFF_SECONDS="0.001")
+        yield from with_failures(model, web, 2 if small else 200)
+        yield in_parallel(model, web, 0.05 if small else 1)

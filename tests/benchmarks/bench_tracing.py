@@ -1,54 +1,35 @@
-"""What tracing adds to a run of 20 steps: python -m tests.benchmarks.bench_tracing"""
+"""What tracing adds to a run. The stand-in collectors' CPU time is counted, and moto's is not."""
 
 import os
-import time
 from statistics import median
 from unittest.mock import patch
 
-from moto import mock_aws
-
-import tests.conftest  # noqa: F401  (dummy credentials, and no real collector)
 from stepgraph.telemetry.logs import logger
-from stepgraph_infra.local.resources import RUN_MACHINE_ARN, create_resources
+from tests.benchmarks.emulator import bare_emulator
+from tests.benchmarks.measuring import cpu_ms, wall_ms
+from tests.benchmarks.table import compared
 from tests.standins.collectors import Langfuse, LangSmith
 from tests.standins.handlers import finish, start
-from tests.standins.stack import RUNTIME_PROJECT
-
-STEPS = 20
 
 
-def one_run():
-    cursor = start("count", input={"to": STEPS})
-    wall, cpu = time.perf_counter(), time.process_time()
-    finish(cursor)
-    return time.perf_counter() - wall, time.process_time() - cpu
+def one_run(steps, environment):
+    """Its length, and its CPU time a step."""
+    with patch.dict(os.environ, environment):
+        cursor, spent = start("count", input={"to": steps}), []
+        return wall_ms(lambda: spent.append(cpu_ms(finish, cursor))), spent[0] / steps
 
 
-def report(name, runs):
-    wall, cpu = map(median, zip(*runs, strict=True))
-    print(f"{name:24} {wall:5.2f} s a run  {cpu / STEPS * 1000:5.1f} ms of CPU a step")
-
-
-def main():
+def measure(small):
+    steps = 2 if small else 20
     logger.setLevel("ERROR")
-    os.environ.update(STEPGRAPH_CONFIG=str(RUNTIME_PROJECT), STEPGRAPH_RUN_MACHINE_ARN=RUN_MACHINE_ARN)
-    with mock_aws(), Langfuse() as langfuse, LangSmith() as langsmith:
-        create_resources()
+    with bare_emulator(), Langfuse() as langfuse, LangSmith() as langsmith:
         both = langfuse.env() | langsmith.env()
-        with patch.dict(os.environ, both):
-            one_run()
-        off, on = [], []
-        for _ in range(3):
-            off.append(one_run())
-            with patch.dict(os.environ, both):
-                on.append(one_run())
-        assert len(langfuse.spans) == len(langsmith.spans) == 4 * (STEPS + 1), "spans were dropped"
-        report("off", off)
-        report("both collectors", on)
+        one_run(steps, both)
+        rounds = [(*one_run(steps, {}), *one_run(steps, both)) for _ in range(3)]
+        assert len(langfuse.spans) == len(langsmith.spans) == 4 * (steps + 1), "spans were dropped"
         langfuse.delay = langsmith.delay = 600
-        with patch.dict(os.environ, both):
-            report("both collectors hanging", [one_run()])
-
-
-if __name__ == "__main__":
-    main()
+        hanging = one_run(steps, both)
+    off_wall, off_cpu, *answering = map(median, zip(*rounds, strict=True))
+    for name, (wall, cpu) in (("both collectors", answering), ("both collectors hanging", hanging)):
+        yield compared(f"A run of {steps} steps with {name}, against none", wall, off_wall, "ms")
+        yield compared("  CPU time a step", cpu, off_cpu, "ms")
