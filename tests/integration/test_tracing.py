@@ -8,6 +8,7 @@ import boto3
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
 
+from stepgraph import secrets
 from stepgraph.telemetry import sending
 from tests.standins.collectors import Langfuse, LangSmith
 from tests.standins.handlers import call, deliver, finish, result, run_path, start
@@ -168,6 +169,18 @@ def test_keys_come_from_the_secret_and_older_names_work(collectors, monkeypatch)
     finish(start("count", input={"to": 1}))
     assert [each.lines() for each in collectors] == [["count", "count > add"]] * 2
     assert collectors[1].project == "desk"
+
+
+def test_keys_in_the_secret_do_not_turn_tracing_on(monkeypatch):
+    keys = {"LANGFUSE_PUBLIC_KEY": "pk-lf", "LANGFUSE_SECRET_KEY": "sk-lf", "LANGSMITH_API_KEY": "lsv2"}
+    stored = boto3.client("secretsmanager").create_secret(Name="tracing", SecretString=json.dumps(keys))
+    monkeypatch.setattr(os, "environ", os.environ | {"STEPGRAPH_SECRET_ARN": stored["ARN"]})
+    monkeypatch.setattr(secrets, "_exported", set())
+    sent_to = []
+    monkeypatch.setattr(sending, "send", lambda spans, collectors: sent_to.extend(collectors))
+    secrets.export_secrets()  # as a process does when it first loads a graph
+    assert result(start("count", input={"to": 1}))["n"] == 1
+    assert sent_to == []
 
 
 def test_keys_alone_send_nothing_that_is_switched_off(collectors, monkeypatch):

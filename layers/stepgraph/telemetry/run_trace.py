@@ -47,7 +47,7 @@ class RunTrace:
         if failed or recorder.with_text:
             last = ThreadLog(run.thread_id).tail()
             # The thread's next run may have committed by now.
-            if last.progress and last.progress.run_id == run.run_id:
+            if progress := last.progress_of(run.run_id):
                 root.output = recorder.text(json.loads(last.values))
-                if error := last.progress.error:
+                if error := progress.error:
                     root.error = recorder.failure(error["error"], error["message"])

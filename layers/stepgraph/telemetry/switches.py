@@ -3,6 +3,8 @@
 import os
 import sys
 
+from stepgraph import secrets
+
 
 def langsmith_setting(name: str) -> str:
     return _first(f"LANGSMITH_{name}", f"LANGCHAIN_{name}")
@@ -14,9 +16,9 @@ def langfuse_address() -> str:
 
 def collectors() -> list[str]:
     """On AWS the keys are in the secret, so there Langfuse is turned on by its address or its switch."""
-    langfuse = _first("LANGFUSE_TRACING_ENABLED") or str(
-        bool(_first("LANGFUSE_PUBLIC_KEY") or langfuse_address())
-    )
+    # Loading a graph copies the secret into the environment, which is not the operator's asking for traces.
+    has_key = _first("LANGFUSE_PUBLIC_KEY") and "LANGFUSE_PUBLIC_KEY" not in secrets._exported
+    langfuse = _first("LANGFUSE_TRACING_ENABLED") or str(bool(has_key or langfuse_address()))
     langsmith = _first("LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2")
     return [name for name, value in (("langfuse", langfuse), ("langsmith", langsmith)) if _is_true(value)]
 
