@@ -190,6 +190,29 @@ def test_history_is_repaired_without_changing_the_callers(server, monkeypatch, p
     assert history == before
 
 
+@each_format
+def test_an_id_that_two_replies_used_is_sent_once(server, monkeypatch, provider):
+    history = list(HELLO)
+    for result in ("first", "second", "third"):
+        history += [asks("call_0"), ToolMessage(result, tool_call_id="call_0")]
+    server.respond = "Fine."
+    for _ in range(2):
+        call_model(server.use(monkeypatch, provider), history, tools=[lookup])
+    request, repeat = server.requests
+    assert len({id_ for message in request.messages for id_ in message.get("calls", [])}) == 3
+    assert request.tool_results == ["first", "second", "third"]
+    assert repeat.body == request.body, "or no prompt cache would hit"
+
+
+@pytest.mark.parametrize("blank", ["\n\n", ["\n"], [{"type": "text", "text": " "}]])
+@each_format
+def test_blank_text_beside_a_call_is_not_sent(server, monkeypatch, provider, blank):
+    server.script("Fine.")
+    history = [*HELLO, asks("a").model_copy(update={"content": blank}), ToolMessage("$5", tool_call_id="a")]
+    call_model(server.use(monkeypatch, provider), history, tools=[lookup])
+    assert server.requests[0].texts("assistant") == [""]
+
+
 @pytest.mark.parametrize("first", ["openai", "anthropic", "bedrock"])
 @each_format
 def test_a_thread_can_change_provider(server, monkeypatch, first, provider):

@@ -37,6 +37,7 @@ REFUSALS = [
     ("openai", 400, "gemma:2b does not support tools", None, "no_tool_support", "gpt-4o-mini does not"),
     ("openai", 500, "tools param requires --jinja flag", None, "no_tool_support", "tool calling"),
     ("openai", 400, '"auto" tool choice requires --enable-auto-tool-choice', None, "no_tool_support", "tool"),
+    ("openai", 400, "This model does not support tool_choice", None, "no_tool_choice", "tool_choice"),
     ("openai", 422, "Something new", None, "rejected", "HTTP 422"),
     ("azure", 401, "Access denied due to invalid key", "401", "configuration", "AZURE_OPENAI_API_KEY"),
     ("azure", 404, "It does not exist", "DeploymentNotFound", "configuration", "deployment 'gpt-4o-mini'"),
@@ -52,6 +53,7 @@ REFUSALS = [
     ("anthropic", 401, "invalid x-api-key", "authentication_error", "configuration", "ANTHROPIC_API_KEY"),
     ("anthropic", 400, "Your credit balance is too low", None, "configuration", "out of credit"),
     ("anthropic", 400, "prompt is too long: 210000 tokens", None, "too_long", "too long"),
+    ("anthropic", 400, "input length and `max_tokens` exceed context limit", None, "too_long", "too long"),
     ("anthropic", 529, "Overloaded", "overloaded_error", "unavailable", "overloaded_error"),
     ("bedrock", 403, "Not authorized", None, "configuration", "bedrock:InvokeModel"),
     ("bedrock", 403, "Invalid token", "UnrecognizedClientException", "configuration", "AWS_PROFILE"),
@@ -59,6 +61,7 @@ REFUSALS = [
     ("bedrock", 400, "Retry with the ID of an inference profile", None, "configuration", "inference profile"),
     ("bedrock", 400, "This model doesn't support tool use.", None, "no_tool_support", "tool calling"),
     ("bedrock", 400, "Input is too long for requested model.", None, "too_long", "too long"),
+    ("bedrock", 400, "This model doesn't support toolChoice", None, "no_tool_choice", "tool_choice"),
     ("bedrock", 408, "Too slow", "ModelTimeoutException", "timeout", "timed out"),
 ]
 # fmt: on

@@ -15,10 +15,11 @@ from stepgraph.models.errors import ModelError
 from stepgraph.models.names import MODEL_SETTING, PROVIDERS, ModelName
 
 _FILTERED = r"content.?filter|content.?policy|content management policy|flagged|moderation"
-_TOO_LONG = r"context.(length|window|size)|(prompt|input) is too long|too many (input )?tokens"
+_TOO_LONG = r"context.(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
 _NO_TOOL_CHOICE = r"tool.?choice"
 _NO_TOOLS = (
-    r"(not|n't) support (tool|function)|no endpoints found that support tool|enable-auto-tool-choice|--jinja"
+    r"(not|n't) support (tool(?!.?choice)|function)|no endpoints found that support tool"
+    r"|enable-auto-tool-choice|--jinja"
     r"|(tools?|tool use|tool calling|function calling)\W{1,3}(is |are )?(not |un)supported"
 )
 _NO_CREDIT = r"insufficient_quota|credit balance"
