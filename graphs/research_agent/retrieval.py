@@ -53,10 +53,9 @@ class Retrieval:
             outcome = web_search(
                 query, max_results=_PASSAGES, extra={"library": self._library}, default=default
             )
-            empty = [each for each in outcome.failures if str(each).endswith("found nothing.")]
-            self.answered |= bool(outcome.results or empty)
+            self.answered |= bool(outcome.results) or any(each.found_nothing for each in outcome.failures)
             for failure in outcome.failures:
-                if failure in empty:
+                if failure.found_nothing:
                     self.work.errors.append(f"A search of {failure}")
                 else:
                     self.work.note_failed_call(failure)

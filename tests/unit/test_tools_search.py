@@ -55,7 +55,7 @@ def test_a_failure_is_reported_and_the_next_provider_answers(
     (failure,) = outcome.failures
     assert str(failure).startswith(provider)
     assert said in str(failure)
-    assert failure.retryable == retryable
+    assert (failure.retryable, failure.found_nothing) == (retryable, said == "found nothing")
     assert KEY not in str(failure)
     assert "secret words" not in str(failure)
 
@@ -95,6 +95,23 @@ def test_the_setting_wins_over_the_callers_default_and_its_mistakes_are_named(se
     assert "SEARCH_PROVIDERS names 'bing'" in str(bing)
     assert "Set EXA_API_KEY" in str(exa)
     assert tried(server) == ["tavily", "duckduckgo"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("EXA_API_KEY", f"“{KEY}”"),
+        ("TAVILY_API_KEY", f"{KEY}\n{KEY}"),
+        ("EXA_BASE_URL", "127.0.0.1/exa"),
+        ("TAVILY_BASE_URL", "http://127.0.0.1:port"),
+        ("DUCKDUCKGO_BASE_URL", "127.0.0.1:port"),
+    ],
+)
+def test_a_malformed_setting_is_named_and_not_worth_a_retry(monkeypatch, setting, value):
+    monkeypatch.setenv(setting, value)
+    (failure,) = web_search("anything", default=[setting.partition("_")[0].lower()]).failures
+    assert setting in str(failure)
+    assert not failure.retryable
 
 
 def test_a_missing_package_and_an_added_providers_error_are_named(monkeypatch):

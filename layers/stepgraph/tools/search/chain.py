@@ -76,5 +76,5 @@ def _ask(name: str, known: Mapping[str, SearchProvider], query: str, most: int) 
         ) from None
     results = [result for result in found if result.url and result.text.strip()][:most]
     if not results:
-        raise SearchError(f"{name} found nothing.")
+        raise SearchError(f"{name} found nothing.", found_nothing=True)
     return results

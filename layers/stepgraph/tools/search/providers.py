@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from stepgraph.models._wellformed import is_key, is_web_address
 from stepgraph.models.failures import retry_after
 from stepgraph.secrets import secret
 from stepgraph.tools.search.results import SearchError, SearchResult
 
 KEY_SETTINGS = {"exa": "EXA_API_KEY", "tavily": "TAVILY_API_KEY"}
 
+_ADDRESS_SETTINGS = {"exa": "EXA_BASE_URL", "tavily": "TAVILY_BASE_URL", "duckduckgo": "DUCKDUCKGO_BASE_URL"}
 _SECONDS = 15
 _TEXT_CHARACTERS = 3000
 # Tavily refuses a request past either.
@@ -24,7 +26,7 @@ def exa(query: str, max_results: int) -> list[SearchResult]:
     with _installed("exa", extra="search"):
         from exa_py import Exa
 
-    client = Exa(key, base_url=_address("EXA_BASE_URL", "https://api.exa.ai"), timeout=_SECONDS)
+    client = Exa(key, base_url=_address("exa", "https://api.exa.ai"), timeout=_SECONDS)
     try:
         answer = client.search(
             query, num_results=max_results, contents={"text": {"max_characters": _TEXT_CHARACTERS}}
@@ -46,7 +48,7 @@ def tavily(query: str, max_results: int) -> list[SearchResult]:
         if response.status_code >= 400:
             raise _refused("tavily", response.status_code, retry_after(response.headers))
 
-    with TavilyClient(key, api_base_url=_address("TAVILY_BASE_URL", "https://api.tavily.com")) as client:
+    with TavilyClient(key, api_base_url=_address("tavily", "https://api.tavily.com")) as client:
         client.session.hooks["response"].append(check)
         answer = client.search(
             query[:_TAVILY_QUERY_CHARACTERS], max_results=min(max_results, _TAVILY_RESULTS), timeout=_SECONDS
@@ -62,7 +64,7 @@ def duckduckgo(query: str, max_results: int) -> list[SearchResult]:
         from ddgs.engines.duckduckgo import Duckduckgo
 
     class Engine(Duckduckgo):
-        search_url = _address("DUCKDUCKGO_BASE_URL", "https://html.duckduckgo.com") + "/html/"
+        search_url = _address("duckduckgo", "https://html.duckduckgo.com") + "/html/"
 
         def request(self, *args: Any, **kwargs: Any) -> str:
             response = self.http_client.request(*args, **kwargs)
@@ -77,13 +79,20 @@ def duckduckgo(query: str, max_results: int) -> list[SearchResult]:
 
 
 def _key(provider: str) -> str:
-    if key := secret(KEY_SETTINGS[provider]):
-        return key
-    raise SearchError(f"{provider} needs a key. Set {KEY_SETTINGS[provider]}.")
+    setting = KEY_SETTINGS[provider]
+    if not (key := secret(setting)):
+        raise SearchError(f"{provider} needs a key. Set {setting}.")
+    if not is_key(key):
+        raise SearchError(f"{provider} was not asked: {setting} holds a character that no key has.")
+    return key
 
 
-def _address(setting: str, default: str) -> str:
-    return os.environ.get(setting, "").strip().rstrip("/") or default
+def _address(provider: str, default: str) -> str:
+    setting = _ADDRESS_SETTINGS[provider]
+    url = os.environ.get(setting, "").strip().rstrip("/") or default
+    if not is_web_address(url):
+        raise SearchError(f"{provider} was not asked: {setting} should look like {default}.")
+    return url
 
 
 @contextmanager
