@@ -4,7 +4,9 @@ Until it is finished a thread stands as one about to be erased: it is not listed
 sweeper removes it if the import is given up. Each change is one commit, so the log says how far it has come.
 """
 
-from datetime import timedelta
+import json
+from datetime import datetime, timedelta
+from hashlib import sha256
 from typing import Literal
 
 from pydantic import BaseModel
@@ -38,6 +40,10 @@ class Arrival(BaseModel):
     # The log's length before this import.
     after_seq: int
     finished: bool = False
+    # Of the source's metadata, which can change while the checkpoints do not. None: not recorded.
+    metadata_digest: str | None = None
+    # The thread's own, held here while its `expires_at` says when the import is given up.
+    expires_at: datetime | None = None
 
     @property
     def last_seq(self) -> int:
@@ -60,9 +66,10 @@ class ImportedThread(Thread):
 
 def begin(thread_id: str, manifest: Manifest) -> tuple[Outcome, int]:
     """Also says how many of the changes have arrived already."""
-    metadata = _with_assistant(manifest)
+    metadata, labels = _with_assistant(manifest), _without_assistant(manifest)
     thread, seq = ImportedThread.find(thread_id), ThreadLog(thread_id).tail().seq
     arrival = Arrival(**manifest.model_dump(exclude={"metadata", "created_at"}), after_seq=seq)
+    arrival.metadata_digest = sha256(json.dumps(labels, sort_keys=True).encode()).hexdigest()
     if thread is None:
         thread = ImportedThread(thread_id=thread_id, created_at=manifest.created_at)
     elif thread.erasing and not thread.is_receiving:
@@ -72,11 +79,14 @@ def begin(thread_id: str, manifest: Manifest) -> tuple[Outcome, int]:
     ):
         return "kept", 0
     elif earlier.digest == arrival.digest:
-        if earlier.finished:
+        if earlier.finished and earlier.metadata_digest in (None, arrival.metadata_digest):
             return "unchanged", 0
-        arrival = earlier
+        arrival.after_seq = earlier.after_seq
+        if seq == arrival.last_seq:  # A graph has read the state already, and the thread stays with it.
+            metadata = labels
     elif not arrival.continues(earlier):
         return "kept", 0
+    arrival.expires_at = thread.arrival.expires_at if thread.arrival and thread.erasing else thread.expires_at
     thread.arrival, thread.metadata = arrival, thread.metadata | metadata
     thread.temporary, thread.erasing, thread.expires_at = True, True, now() + _GIVEN_UP_AFTER
     if not thread.save():
@@ -91,6 +101,10 @@ def _with_assistant(manifest: Manifest) -> dict[str, object]:
         return manifest.metadata
     assistant = get_assistant(str(graph_id))
     return {"assistant_id": assistant.assistant_id} | manifest.metadata | {"graph_id": assistant.graph_id}
+
+
+def _without_assistant(manifest: Manifest) -> dict[str, object]:
+    return {k: v for k, v in manifest.metadata.items() if k not in ("graph_id", "assistant_id")}
 
 
 def _is_as_imported(thread: Thread, arrival: Arrival, seq: int) -> bool:
@@ -146,7 +160,8 @@ def finish(thread_id: str, digest: str) -> Thread:
         Table().delete(piece.key)
     # Every approval starts undecided. The run that asked is not here, so its id names none.
     thread.approval_ids = inbox.reconcile(thread, commit.questions, new_run_id())
-    thread.temporary, thread.erasing, thread.expires_at, arrival.finished = False, False, None, True
+    thread.temporary, thread.erasing, thread.expires_at = False, False, arrival.expires_at
+    arrival.finished = True
     thread.resting_status = "interrupted" if commit.paused else "idle"
     thread.settled_seq, thread.updated_at = commit.seq if commit.heads else 0, now()
     if not thread.save():
