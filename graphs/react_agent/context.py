@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator, model_v
 from react_agent.prompts import SYSTEM_PROMPT
 from stepgraph.errors import ConfigurationError, InvalidRequestError
 from stepgraph.models import configured_model
+from stepgraph.validation import describe
 
 MOST_SEARCH_RESULTS = 100
 
@@ -70,5 +71,4 @@ def run_context() -> Context:
     try:
         return Context.model_validate({**configurable, **given})
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidRequestError(f"config.configurable.{fault['loc'][0]}: {fault['msg']}.") from None
+        raise InvalidRequestError(describe(error.errors(), "config.configurable")) from None

@@ -6,6 +6,7 @@ from typing import Any
 from research_agent import prompts, report, tools
 from research_agent.conversation import consult, read_json, texts_in
 from research_agent.grounding import for_a_prompt
+from research_agent.routing import short_of_a_pass
 from research_agent.state import Rating, State, Update
 from research_agent.work import Work
 
@@ -25,7 +26,7 @@ def reviewer(state: State) -> Update:
 
     values = [each for each in read_json(answer) if isinstance(each, dict)] if answer else []
     ratings = _read(values) if state["model"] else _measured(state)
-    weak = [each["section"] for each in ratings if each["rating"] < 3 or each["requires_revision"]]
+    weak = short_of_a_pass(ratings)
     why_not = f"It fell short on {', '.join(weak)}." if weak else None
     if not ratings:
         why_not = "No review could be read."

@@ -5,7 +5,7 @@ Every way back to an earlier role passes the reviewer, who always counts the rou
 
 from typing import Literal
 
-from research_agent.state import State
+from research_agent.state import Rating, State
 
 Node = Literal["researcher", "search", "analyst", "writer", "reviewer", "save", "finalise"]
 
@@ -34,6 +34,10 @@ def unsearched(state: State) -> list[int]:
     return [number for number in range(len(state["questions"])) if number not in state["searched"]]
 
 
+def short_of_a_pass(ratings: list[Rating]) -> list[str]:
+    return [each["section"] for each in ratings if each["rating"] < 3 or each["requires_revision"]]
+
+
 def _after_review(state: State) -> Node:
     out_of_rounds = state["iterations"] >= state["review_rounds"]
     out_of_steps = state["remaining_steps"] <= _STEPS_TO_REVISE
@@ -42,11 +46,7 @@ def _after_review(state: State) -> Node:
         return "save"
     if not state["review_feedback"]:
         return "reviewer"
-    weak = {
-        each["section"]
-        for each in state["review_feedback"]
-        if each["rating"] < 3 or each["requires_revision"]
-    }
+    weak = short_of_a_pass(state["review_feedback"])
     if "completeness" in weak and state["follow_ups"]:
         return "researcher"
     return "analyst" if "depth" in weak else "writer"

@@ -9,6 +9,7 @@ from pydantic import BaseModel, HttpUrl, PositiveFloat, ValidationError, model_v
 
 from stepgraph.errors import ConfigurationError
 from stepgraph.secrets import secret
+from stepgraph.validation import describe
 
 
 class ServerConfig(BaseModel, coerce_numbers_to_str=True):
@@ -45,8 +46,7 @@ def read_servers(path: Path) -> tuple[list[ServerConfig], list[str]]:
         try:
             servers.append(ServerConfig(**{**fields, "name": name, "folder": path.resolve().parent}))
         except ValidationError as exc:
-            faults = "; ".join(": ".join([*map(str, each["loc"]), each["msg"]]) for each in exc.errors())
-            problems.append(f"MCP server {name!r} is set up wrongly in {path.name}: {faults}.")
+            problems.append(f"MCP server {name!r} is set up wrongly in {path.name}: {describe(exc.errors())}")
     return servers, problems
 
 

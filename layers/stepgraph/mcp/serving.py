@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.alias_generators import to_camel
 
 from stepgraph.errors import InvalidRequestError, NotFoundError, StepgraphError
+from stepgraph.validation import describe
 
 ERROR_KIND = "stepgraph/error"
 
@@ -57,8 +58,8 @@ class _Tool:
         try:
             parsed = self.arguments.model_validate(arguments)
         except ValidationError as exc:
-            faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in exc.errors()[:10])
-            return failure(InvalidRequestError(f"Invalid arguments for {self.method.__name__}. {faults}."))
+            faults = describe(exc.errors())
+            return failure(InvalidRequestError(f"Invalid arguments for {self.method.__name__}. {faults}"))
         try:
             result = self.method(owner, **dict(parsed))
         except StepgraphError as exc:
