@@ -91,3 +91,9 @@ def test_a_list_from_across_the_country_is_marked(plan):
 
 def test_a_doctor_on_record_may_be_an_object(plan):
     assert "Dr. Osei" in draft("Who is my doctor?", patient_data={"pcp": {"name": "Dr. Osei"}})["message"]
+
+
+def test_a_loose_match_in_prose_asks_to_be_checked(content_bucket):
+    prose = "## Getting around\nMany members have no car. We offer rides to your doctor, by van or taxi."
+    upload(content_bucket, {"handbook.md": prose})
+    assert any("nearest passage" in point for point in draft("Can I get a taxi?")["key_points"])

@@ -1,5 +1,6 @@
 """The library, kept in memory between invocations and in step with the content bucket."""
 
+import logging
 import threading
 import time
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from stepgraph.tenancy import current_tenant
 
 REFRESH_SECONDS = 30
 _TENANTS_KEPT = 16
+
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,4 +76,10 @@ def _refreshed(before: _Loaded | None) -> _Loaded:
                 files[path] = ReadFile("", problems=(str(exc),))
             else:
                 files[path] = read_file(path, data, info.version)
-    return _Loaded(before.library if before and files == known else Library(files), files, listed_at)
+    if before and files == known:
+        return _Loaded(before.library, files, listed_at)
+    library = Library(files)
+    # A file uploaded without `content sync` has had no other report.
+    for skip in library.skipped:
+        _logger.warning("Document %r: %s", skip.path, skip.reason)
+    return _Loaded(library, files, listed_at)

@@ -42,7 +42,7 @@ _COURTESY_TITLE = re.compile(
 )
 # The member has no pages to turn to.
 _CROSS_REFERENCE = re.compile(
-    r"^(?:Note: )?(?:Go|Refer|Turn|See)\b.{0,60}\bpages? \d|\b(?:next|previous) page\b"
+    r"^(?:[^.:]{1,60}: )?(?:Go|Refer|Turn|See)\b.{0,60}\bpages? \d|\b(?:next|previous) page\b"
 )
 _LABEL = re.compile(r"^(?:Important!|New!|Note:|Tip:|Reminder:|(?:Say|Script|Agent|Response|Reply):)\s*")
 _WORKED_EXAMPLE = re.compile(r"^examples?\b|\bthe math\b", re.I)

@@ -9,6 +9,7 @@ _FIGURE = re.compile(
     r"|\b\d+(?:(?: to |[-–])\d+)? (?:business |calendar )?(?:hour|day|week|month)s\b"
 )
 _YEAR = re.compile(r"\b(?:in|for) (20\d\d)\b", re.I)
+_SURE_IN_PROSE = 0.85
 
 
 def key_points(answer: Answer, text: str, *, is_whole: bool) -> list[str]:
@@ -19,6 +20,9 @@ def key_points(answer: Answer, text: str, *, is_whole: bool) -> list[str]:
         f"The answer comes from “{title}”" if title else "",
         "The member described a problem and did not ask this. Confirm that it is what they need."
         if answer.is_inferred
+        else "",
+        "This is the nearest passage found. Check that it answers the question."
+        if answer.passage.is_prose and answer.score < _SURE_IN_PROSE
         else "",
         f"Give these exactly: {figures}." if figures else "",
         f"The amounts are for {years}. Check which year the member means." if years else "",

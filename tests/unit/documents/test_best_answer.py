@@ -172,3 +172,15 @@ def test_quotes_stand_in_the_section_and_in_the_file(turns):
         assert all(quote in SAMPLE.section_text(answer.ref) for quote in answer.quotes)
         assert all(re.sub(r"\W", "", quote) in source for quote in answer.quotes)
         assert 0.5 <= answer.score <= 1
+
+
+def test_a_pointer_to_another_page_is_no_answer_even_under_a_label():
+    assert (
+        said("## Kinds of plan\n- Savings Account Plan: Go to page 67.", "What is a savings account plan?")
+        is None
+    )
+
+
+def test_the_counselling_programme_ship_has_nothing_to_do_with_delivery():
+    text = "## Drug coverage\nCall SHIP for help comparing drug plans."
+    assert said(text, "Can I get my drugs by mail?") is None

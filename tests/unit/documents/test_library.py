@@ -131,3 +131,10 @@ def test_settings_with_no_effect_are_reported():
     assert library.plan.word_limit == 125
     assert "did you mean phone" in library.skipped[0].reason
     assert "125 is used" in library.skipped[1].reason
+
+
+def test_a_file_that_is_skipped_in_the_bucket_is_logged(put, caplog):
+    put("faq.md", FAQ)
+    put("rates.xlsx", b"PK")
+    load_library()
+    assert "'rates.xlsx': not a document format" in caplog.text
