@@ -19,8 +19,13 @@ def export_secrets() -> None:
                 _exported.add(name)
 
 
+def set_by_operator(name: str) -> str:
+    """The environment's own value, and not one that `export_secrets` put there."""
+    return "" if name in _exported else os.environ.get(name, "").strip()
+
+
 def secret(name: str) -> str | None:
-    if name not in _exported and (value := os.environ.get(name, "").strip()):
+    if value := set_by_operator(name):
         return value
     if arn := os.environ.get("STEPGRAPH_SECRET_ARN"):
         return str(_stored(arn).get(name) or "").strip() or None

@@ -26,12 +26,15 @@ class GraphChangedError(ConfigurationError):
     pass
 
 
+def next_nodes(checkpoint: Checkpoint) -> set[str]:
+    values = checkpoint["channel_values"]
+    by_edge = {name.removeprefix(_EDGE_TO) for name in values if name.startswith(_EDGE_TO)}
+    return by_edge | {send.node for send in values.get(TASKS, ())}
+
+
 def _check_next_nodes(checkpoint: Checkpoint, nodes: set[str]) -> None:
     """LangGraph would find nothing to run, and call the run a success."""
-    values = checkpoint["channel_values"]
-    wanted = {name.removeprefix(_EDGE_TO) for name in values if name.startswith(_EDGE_TO)}
-    wanted |= {send.node for send in values.get(TASKS, ())}
-    if missing := wanted - nodes:
+    if missing := next_nodes(checkpoint) - nodes:
         raise GraphChangedError(
             f"The graph has changed: this thread was to go on at {', '.join(sorted(missing))}, which it no "
             "longer has. Deploy it with that node and run the thread with no input, or send new input."

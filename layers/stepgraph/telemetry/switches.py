@@ -16,8 +16,7 @@ def langfuse_address() -> str:
 
 def collectors() -> list[str]:
     """On AWS the keys are in the secret, so there Langfuse is turned on by its address or its switch."""
-    # Loading a graph copies the secret into the environment, which is not the operator's asking for traces.
-    has_key = _first("LANGFUSE_PUBLIC_KEY") and "LANGFUSE_PUBLIC_KEY" not in secrets._exported
+    has_key = secrets.set_by_operator("LANGFUSE_PUBLIC_KEY")
     langfuse = _first("LANGFUSE_TRACING_ENABLED") or str(bool(has_key or langfuse_address()))
     langsmith = _first("LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2")
     return [name for name, value in (("langfuse", langfuse), ("langsmith", langsmith)) if _is_true(value)]

@@ -2,18 +2,15 @@
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint
-from langgraph.checkpoint.serde.types import TASKS
 
 from stepgraph.errors import InvalidRequestError, StepgraphError
 from stepgraph.event_loop import run_async
 from stepgraph.loading.graphs import Graph, open_graph
 from stepgraph.stepping.binding import bind
-from stepgraph.stepping.step_saver import StepSaver
+from stepgraph.stepping.step_saver import StepSaver, next_nodes
 from stepgraph.stepping.superstep import note_state
 from stepgraph.storage.commit import Commit
 from stepgraph.storage.log import ThreadLog
-
-_NEXT_NODE = "branch:to:"
 
 
 def note_arrived_state(graph_id: str, log: ThreadLog, commit: Commit) -> None:
@@ -39,10 +36,8 @@ def note_arrived_state(graph_id: str, log: ThreadLog, commit: Commit) -> None:
 def _check_fit(graph_id: str, graph: Graph, checkpoint: Checkpoint) -> None:
     """LangGraph ignores what a graph has no place for, so under the wrong one a thread would look empty."""
     values = checkpoint["channel_values"]
-    waits_at = {name.removeprefix(_NEXT_NODE) for name in values if name.startswith(_NEXT_NODE)}
-    waits_at |= {send.node for send in values.get(TASKS, ())}
     state_keys = {name for name in values if ":" not in name and not name.startswith("__")}
-    if missing := waits_at - graph.nodes.keys():
+    if missing := next_nodes(checkpoint) - graph.nodes.keys():
         problem = f"It waits at the node {min(missing)!r}, which the graph {graph_id!r} lacks."
     elif state_keys and state_keys.isdisjoint(graph.channels):
         problem = f"The graph {graph_id!r} has none of its state's keys ({', '.join(sorted(state_keys))})."
