@@ -16,7 +16,9 @@ def heavy_imports(thread_id, run_id, environment=None):
     thread = f"/threads/{thread_id}"
     paths = ["/ok", thread, f"{thread}/runs", f"{thread}/runs/{run_id}", "/api/v1/runs", "/api/v1/approvals"]
     command = [sys.executable, "-m", __name__, *paths]
-    return subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment, text=True).split()
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment, text=True)
+    # The function's own log comes first.
+    return printed.splitlines()[-1].split()
 
 
 if __name__ == "__main__":
