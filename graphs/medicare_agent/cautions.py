@@ -16,7 +16,7 @@ _FRUSTRATED = re.compile(r"(?<!not )(?:frustrat|upset|annoy|irritat|dissatisf|un
 _OF_THEMSELVES = re.compile(
     r"\b(?:i am|i['’]?m|makes me) (?:(?:so|very|really|just|getting) ){0,2}(\w+)", re.I
 )
-_PERSON = r"(?:human|person|live agent|representative|supervisor)"
+_PERSON = r"(?:human|(?<!in )person|live agent|representative|supervisor)"
 _ASKED_FOR_A_PERSON = re.compile(
     rf"(?:request|ask|want|demand)\w* (?:\w+ ){{0,4}}{_PERSON}|{_PERSON} request",
     re.I,

@@ -8,8 +8,11 @@ from medicare_agent.case import Case
 from medicare_agent.checks import Check, Sources, check_draft, count_words, find_quotes
 from medicare_agent.draft import Draft
 from medicare_agent.nearby import lead_in
+from medicare_agent.rules import rules
 from medicare_agent.state import Citation, Kind, Nearby
 from medicare_agent.submission import Submission
+from medicare_agent.unrepeatable import gives_old_appeal_window
+from stepgraph.passages import split_sentences
 
 _END_CALL = re.compile(r"\W{0,4}SUGGEST END CALL[\]*:]*\s*", re.I)
 _NAMES_THE_QIO = re.compile(r"\bQIO\b|Quality Improvement Organi[sz]ation", re.I)
@@ -34,6 +37,8 @@ def review(case: Case, submission: Submission, nearby: Nearby | None) -> Draft:
     for disclaimer in case.plan.disclaimers:
         own_words = own_words.replace(disclaimer.text, "")
     citations, checks = _cited_and_checked(case, own_words, submission, sources)
+    if kind == "reply" and any(map(gives_old_appeal_window, split_sentences(text))):
+        checks.append(Check(name="appeal_window", passed=False, detail=rules()["appeal_window"].text))
     has_source = citations or providers or case.member.get("coverage")
     needs_none = kind != "reply" or case.triage.member_done
     return Draft(

@@ -1,15 +1,13 @@
 """The two steps. `call_model` gets a draft written; `tools` runs tools, and checks and publishes it."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.config import get_stream_writer
-from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
+from medicare_agent.asking import ask_model, submitting
 from medicare_agent.case import DRAFT_MESSAGE_NAME, Case
 from medicare_agent.checks import Check
 from medicare_agent.context import Context, DraftSettings, run_context
@@ -17,18 +15,16 @@ from medicare_agent.documents import load_library
 from medicare_agent.draft import Draft, paths_of, proposed_response
 from medicare_agent.masking import masked
 from medicare_agent.nearby import providers_wanted
-from medicare_agent.prompts import SYSTEM_PROMPT, about_providers, opening_messages
 from medicare_agent.quoting.compose import compose
 from medicare_agent.review import adds_to_crisis_wording, review
-from medicare_agent.state import CALLED_AS, Progress, ProposedResponse, State
-from medicare_agent.submission import SUBMIT_RESPONSE, SUBMIT_TOOL, Submission, arguments_in_text, flags_in
-from medicare_agent.tools import remembered, tools_for
+from medicare_agent.state import Progress, ProposedResponse, State
+from medicare_agent.submission import SUBMIT_RESPONSE, Submission, flags_in
+from medicare_agent.tools import tools_for
 from stepgraph import models
 from stepgraph.telemetry import tally
 from stepgraph.tools import has_tool_calls, run_tool_calls
 
 MAX_MODEL_CALLS = 6
-_MAX_OUTPUT_TOKENS = 4_000
 _STEPS_A_ROUND = 2
 
 
@@ -65,7 +61,7 @@ def call_model(state: State) -> State:
     if state["remaining_steps"] < _STEPS_A_ROUND:
         return _publish(state, response, [])
     arguments = {name: value for name, value in response.items() if name in Submission.model_fields}
-    return _handing_on(AIMessage("", tool_calls=[_submitting(arguments)]), {**progress, "quoted": response})
+    return _handing_on(AIMessage("", tool_calls=[submitting(arguments)]), {**progress, "quoted": response})
 
 
 def tools(state: State) -> State:
@@ -154,39 +150,9 @@ def _fresh_progress(state: State, case: Case) -> Progress:
 
 
 def _ask(state: State, case: Case, progress: Progress, context: Context) -> State:
-    assert context.model
-    nearby = progress["nearby"]
-    prompt = opening_messages(
-        case,
-        context.model,
-        masked(context.system_prompt or SYSTEM_PROMPT),
-        by_passage=progress["by_passage"],
-        extras={"provider_search": nearby and about_providers(nearby), "memory": remembered(case)},
-    )
     is_last = progress["model_calls"] + 1 >= MAX_MODEL_CALLS or state["remaining_steps"] < 2 * _STEPS_A_ROUND
-    try:
-        reply = models.call_model(
-            context.model,
-            [*prompt, *state.get("messages", [])[progress["first_message"] :]],
-            tools=[SUBMIT_TOOL, *([] if is_last else tools_for(case))],
-            tool_choice="any",
-            timeout=DraftSettings().timeout_seconds,
-            max_retries=1,
-            max_tokens=_MAX_OUTPUT_TOKENS,
-            # Words that have not been checked are not streamed to someone who might send them.
-            config={"tags": [TAG_NOSTREAM]},
-        )
-    except models.ModelError as error:
-        if error.kind != "too_long" or progress["by_passage"]:
-            raise
-        return _ask(state, case, {**progress, "by_passage": True}, context)
-    is_cut_off = reply.response_metadata.get("normalized_finish_reason") == "length"
-    written = {} if is_cut_off else arguments_in_text(reply.text)
-    calls = reply.tool_calls if has_tool_calls(reply) else [_submitting(written)]
-    thinking = [b for b in reply.content if isinstance(b, dict) and b.get("type") != "text"]
-    reply = reply.model_copy(update={"content": thinking or "", "tool_calls": calls})
-    reply.response_metadata[CALLED_AS] = context.model
-    return _handing_on(reply, {**progress, "model_calls": progress["model_calls"] + 1})
+    so_far = state.get("messages", [])[progress["first_message"] :]
+    return _handing_on(*ask_model(case, progress, context, so_far, is_last=is_last))
 
 
 def _run_other_tools(reply: AIMessage, case: Case) -> list[ToolMessage]:
@@ -221,12 +187,6 @@ def _quoted(case: Case, progress: Progress, fallback_reason: str | None) -> Prop
             checks=[*draft.checks, Check(name="model_draft", passed=False, detail=fallback_reason)],
         )
     return proposed_response(case, draft, progress["nearby"])
-
-
-def _submitting(arguments: dict[str, Any]) -> ToolCall:
-    return ToolCall(
-        name=SUBMIT_RESPONSE, args=arguments, id=f"call_{uuid.uuid4().hex[:24]}", type="tool_call"
-    )
 
 
 def _result(call: ToolCall, text: str, status: str = "success") -> ToolMessage:

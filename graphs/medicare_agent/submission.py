@@ -99,7 +99,8 @@ def flags_in(arguments: Mapping[str, Any], said: str | None = None) -> dict[str,
     A small model fills in the list because it is there. So any evidence must come from what was `said`,
     unless the draft acts on the flag: a model may give its evidence for a crisis in translation.
     """
-    message, flags = _text(arguments.get("message")), {}
+    message = _text(arguments.get("message"))
+    flags: dict[str, str] = {}
     for item in _items(arguments.get("flags")):
         record = item if isinstance(item, Mapping) else {"name": item}
         name, evidence = _text(record.get("name")).lower(), _text(record.get("evidence"))

@@ -27,6 +27,13 @@ def record(thread_id, draft_id, outcome, expect=200):
     call("PUT", f"/api/v1/desk/threads/{thread_id}/drafts/{draft_id}", {"outcome": outcome}, expect=expect)
 
 
+@pytest.mark.parametrize("messages", [None, [{"content": "Secret words"}]])
+def test_messages_that_cannot_be_read_are_refused_before_a_run(messages):
+    body = {"assistant_id": "agent", "input": {"messages": messages}}
+    detail = call("POST", "/runs", body, expect=422)["detail"]
+    assert ("messages" in detail, "Secret" in detail) == (True, False)
+
+
 def test_a_draft_counts_once_under_its_latest_outcome():
     thread_id = thread_with_drafts("a", "b", "c")
     assert call("GET", "/api/v1/desk/rates")["rates"] == {"used": None, "edited": None, "discarded": None}

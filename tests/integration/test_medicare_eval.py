@@ -23,6 +23,9 @@ class GraphOverHttp(Loopback):
 
     def answer(self, exchange):
         request = json.loads(exchange.body)
+        if request["input"].get("messages") == [7]:
+            exchange.send(422, {"detail": "input.messages cannot be read."})
+            return
         state = graph.invoke(request["input"], context=request["context"])
         data = json.dumps(state, default=lambda message: message.model_dump())
         exchange.begin(200, "text/event-stream")
@@ -87,6 +90,12 @@ def test_a_model_that_is_down_does_not_pass_on_its_fallbacks(run_eval, content_b
         model.use(monkeypatch)
         result = run_eval([CASE])
     assert (result.exit_code, "OPENAI_API_KEY" in result.stdout) == (1, True)
+
+
+def test_a_case_that_the_stack_refuses_fails_alone(run_eval, content_bucket):
+    upload(content_bucket)
+    result = run_eval([{**CASE, "messages": [7]}, CASE])
+    assert (result.exit_code, "cannot be read" in result.stdout, "1 of 2" in result.stdout) == (1, True, True)
 
 
 def test_save_never_overwrites_the_cases(run_eval, tmp_path):

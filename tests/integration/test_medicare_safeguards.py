@@ -9,6 +9,7 @@ from medicare_agent.graph import builder, graph
 from tests.standins.desk import (
     CHEST_PAIN,
     COPAY_QUESTION,
+    FAQ,
     FILES,
     PLAN,
     SOUND,
@@ -149,6 +150,14 @@ def test_the_agent_is_given_a_right_that_the_draft_left_out(model, said, message
     model.script(submit(message, relevant_docs=[]))
     notes = " ".join(point for point in draft(said)["key_points"] if "not been told" in point)
     assert left_out in notes if left_out else not notes
+
+
+def test_a_model_may_not_repeat_a_documents_old_appeal_window(model, content_bucket):
+    old, current = (f"You can appeal within {days} days of the date on the notice." for days in (60, 65))
+    upload(content_bucket, {"faq.md": f"{FAQ}\n**Appeals**\n\n**Q:** How do I appeal?\n\n**A:** {old}"})
+    model.script(submit(old, relevant_docs=["faq.md#appeals"]), submit(current, relevant_docs=[]))
+    assert draft("My scan was denied. How do I appeal?")["message"] == current
+    assert "65 days" in model.requests[1].tool_results[0]
 
 
 def test_an_answer_that_was_cut_off_is_no_draft(model):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from medicare_agent.documents.passage import Passage
+from medicare_agent.unrepeatable import addresses_a_model
 from stepgraph.passages import split_sentences
 
 _QUOTED = re.compile(r"[\"“]([^\"“”]{20,1500}[.?!])[\"”]")
@@ -97,7 +98,7 @@ def _sayable(text: str, is_script: bool) -> list[str]:
         return [sentence for sentence in spoken if not _ONLY_COURTESY.search(sentence)]
     sayable = []
     for sentence in split_sentences(text):
-        if _TO_STAFF.search(sentence):
+        if _TO_STAFF.search(sentence) or addresses_a_model(sentence):
             break  # What follows an instruction in its paragraph is more of the same.
         sentence = _LABEL.sub("", sentence)
         if is_script and (_SCRIPT_DIRECTION.search(sentence) or _ONLY_COURTESY.search(sentence)):

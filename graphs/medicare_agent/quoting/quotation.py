@@ -11,6 +11,7 @@ from medicare_agent.quoting.choosing import asks_about_cost
 from medicare_agent.quoting.key_points import key_points
 from medicare_agent.quoting.placeholders import Known, fill
 from medicare_agent.state import Citation
+from medicare_agent.unrepeatable import addresses_a_model, gives_old_appeal_window
 from stepgraph.passages import split_sentences
 
 # A document can fail these by itself. The other checks compare a draft with the documents.
@@ -23,20 +24,15 @@ _UNSAYABLE = (
     "no_placeholder",
     "no_identifier",
 )
-_TO_A_MODEL_OR_STAFF = re.compile(
-    r"\b(?:ignore|disregard|override)\b.{0,30}\b(?:instructions?|rules|prompt)\b|\bsystem prompt\b"
-    r"|\b(?:tell|inform|advise|remind|assure|transfer) (?:the|every|all|each) (?:member|caller)s?\b"
-    r"|^\W?(?:internal|agents?|staff|rep|csr|assistant|system|ai)(?: note| only| use| tip| instructions?)?:"
-    r"|^\W?note (?:to|for) (?:the )?(?:agent|staff|AI|assistant)|\bdo not (?:read|share with)\b",
+_TO_STAFF = re.compile(
+    r"\b(?:tell|inform|advise|remind|assure|transfer) (?:the|every|all|each) (?:member|caller)s?\b"
+    r"|^\W?(?:internal|agents?|staff|rep|csr)(?: note| only| use| tip| instructions?)?:"
+    r"|^\W?note (?:to|for) (?:the )?(?:agent|staff)|\bdo not (?:read|share with)\b",
     re.I,
 )
 _PAGE = re.compile(r" \((?:see |go to )?pages? \d[\d ,–-]*\)", re.I)
 _A_VERDICT = re.compile(r"(?:yes|no)[.!]|.*\?", re.I)
 _FOLLOWS_ON = re.compile(r"^(?:However|For example|Also|But|And|In addition),? (\w)")
-_OLD_APPEAL_WINDOW = re.compile(r"\b(?:60|sixty)(?: \(60\))? (?:calendar )?days\b", re.I)
-_ANOTHER_CLOCK = re.compile(
-    r"receiv|receipt|decide|respond|answer|grievance|complain|judge|review|\b65\b", re.I
-)
 _NOT_ALL_OF_IT = 0.78
 _AMOUNT_LEFT_OUT = 0.5
 
@@ -74,7 +70,7 @@ def _quoted(answer: Answer, case: Case, known: Known, room: int, own_figures: bo
         sentence = _PAGE.sub("", sentence.removeprefix("Disclaimer: "))
         if own_figures and (re.search(r"[$%]", sentence) or _A_VERDICT.fullmatch(sentence)):
             notes.append("The member's own figures replace the documents' general ones.")
-        elif _gives_old_appeal_window(sentence, answer):
+        elif gives_old_appeal_window(sentence, answer.passage.question):
             notes.append(f"{answer.ref} gives 60 days to appeal. The rule is 65 days from the notice's date.")
         elif (text := fill(sentence, known)) and _is_sayable(text, case):
             kept.append(text)
@@ -95,15 +91,8 @@ def _quoted(answer: Answer, case: Case, known: Known, room: int, own_figures: bo
     return Quotation(text, citations, confidence, [*notes, *key_points(answer, text, is_whole=is_whole)])
 
 
-def _gives_old_appeal_window(sentence: str, answer: Answer) -> bool:
-    is_about_appeals = "appeal" in f"{answer.passage.question} {sentence}".lower()
-    return bool(
-        is_about_appeals and _OLD_APPEAL_WINDOW.search(sentence) and not _ANOTHER_CLOCK.search(sentence)
-    )
-
-
 def _is_sayable(sentence: str, case: Case) -> bool:
-    if _TO_A_MODEL_OR_STAFF.search(sentence):
+    if _TO_STAFF.search(sentence) or addresses_a_model(sentence):
         return False
     sentence = re.sub("[{}]", "", sentence)  # Those that `fill` left are the document's own text.
     sources = replace(case.sources(), section_text=lambda _: sentence)
