@@ -13,7 +13,7 @@ from statistics import median
 
 import httpx
 
-from tests.benchmarks.measuring import PROJECT, processes_of, wall_ms
+from tests.benchmarks.measuring import PROJECT, cpu_seconds_of, wall_ms
 from tests.benchmarks.peers.installing import PeerError
 from tests.benchmarks.peers.servers import AEGRA, LANGGRAPH_DEV, aegra, langgraph_dev
 from tests.benchmarks.table import compared, figure, not_measured
@@ -53,7 +53,7 @@ def cpu_ms_of_a_run(stack, run, rounds):
 
     def so_far():
         time.sleep(0.2)
-        return [sum(sum(each.cpu_times()[:4]) for each in group) for group in processes_of(stack)]
+        return cpu_seconds_of(stack)
 
     before = so_far()
     for _ in range(rounds):

@@ -4,6 +4,7 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
@@ -56,3 +57,14 @@ def processes_of(stack):
         (workers if is_pool else emulator).extend([child, *child.children(recursive=True)])
     assert workers, "The stack's workers were not found."
     return workers, emulator
+
+
+def cpu_seconds_of(stack):
+    """The workers' and the emulator's so far, with those of processes that have ended."""
+
+    def spent(process):
+        with suppress(psutil.NoSuchProcess):
+            return sum(process.cpu_times()[:4])
+        return 0
+
+    return [sum(map(spent, group)) for group in processes_of(stack)]

@@ -5,7 +5,7 @@ memory still grows in the last third. The emulator holds all the data, so its me
 """
 
 import argparse
-import re
+import os
 import sys
 import tempfile
 import time
@@ -19,8 +19,9 @@ from typing import NamedTuple
 import psutil
 
 import tests.conftest  # noqa: F401  (no real account, model or collector can be found)
-from tests.benchmarks.measuring import percentile_95, processes_of
-from tests.benchmarks.soak_client import Client
+from stepgraph.access.api_keys import NewKey, create_key
+from tests.benchmarks.measuring import cpu_seconds_of, percentile_95, processes_of
+from tests.benchmarks.soak_client import JOBS, Client
 from tests.benchmarks.table import Row, compared, figure, show
 from tests.standins.stack import ROOT, RUNTIME_PROJECT, running_stack
 
@@ -50,10 +51,11 @@ def memory_of(stack):
 
 
 def clients_of(stack, count):
-    stack.http.headers["x-api-key"] = re.search(r"sg_\w+", stack.log.read_text())[0]
+    """Only the operator makes keys for a new tenant, in the table, as `keys create --table` does."""
+    os.environ["AWS_ENDPOINT_URL"] = stack.aws_url
     for number in range(count):
         tenant = f"tenant{number % TENANTS}"
-        key = stack.post("/api/v1/keys", tenant=tenant, roles=["run", "approve"])["key"]
+        key = create_key(NewKey(tenant=tenant, roles=["run", "approve"]))["key"]
         yield Client(stack.url, key, tenant, number)
 
 
@@ -75,7 +77,7 @@ def request_rows(clients):
     seconds = [took for each in clients for took in each.seconds]
     yield figure("Faults", faults.total(), "", at_most=0)
     yield from (figure(f"  {fault}", times, "") for fault, times in faults.most_common(20))
-    yield Row("Jobs done", f"{done.total():,}", target="some", is_met=bool(done))
+    yield Row("Jobs done", f"{done.total():,}", target="some of each kind", is_met=set(done) == set(JOBS))
     yield from (figure(f"  {name.replace('_', ' ')}", times, "") for name, times in sorted(done.items()))
     yield figure("Requests answered", len(seconds), "")
     for name, summary in (("median", median), ("95th percentile", percentile_95), ("slowest", max)):
@@ -105,11 +107,16 @@ def main():
         running_stack(Path(folder), *options, POWERTOOLS_LOG_LEVEL="WARNING") as stack,
     ):
         clients = list(clients_of(stack, given.clients))
+        before = cpu_seconds_of(stack)
         samples = soak(stack, clients, given.seconds)
+        workers, emulator = (
+            after - start for start, after in zip(before, cpu_seconds_of(stack), strict=True)
+        )
         LOG.parent.mkdir(exist_ok=True)
         LOG.write_text(stack.log.read_text())
     sections = {
         f"{given.clients} clients for {given.seconds} s": list(request_rows(clients)),
+        "CPU time": [figure("Our functions", workers, "s"), figure("The emulator", emulator, "s")],
         "Private memory in the last third, against the middle third": list(memory_rows(samples)),
     }
     show(sections, f"The stack's log is {LOG.relative_to(ROOT)}.")

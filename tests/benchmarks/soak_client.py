@@ -9,6 +9,7 @@ import httpx
 
 from tests.standins.turns import calling, results
 
+JOBS = ("wait", "stream", "approve", "read", "search", "delete", "ask_for_anothers")
 _MARK = re.compile(r"mark-tenant\d+-client\d+")
 _ID = re.compile(r"(?<=/)[^/]{30,}")
 _KEPT_THREADS = 3
@@ -34,24 +35,15 @@ class Client:
 
     def work(self, until, everyone):
         self._strangers = [each for each in everyone if each.tenant != self.tenant]
-        mix = [
-            self.wait,
-            self.stream,
-            self.approve,
-            self.read,
-            self.search,
-            self.delete,
-            self.ask_for_anothers,
-        ]
         with self._http:
             while time.monotonic() < until:
                 time.sleep(self._chance.random())
-                job = self._chance.choice(mix) if self.threads else self.wait
+                job = self._chance.choice(JOBS) if self.threads else "wait"
                 try:
-                    job()
-                    self.done[job.__name__] += 1
+                    getattr(self, job)()
+                    self.done[job] += 1
                 except Exception as error:
-                    self.faults[f"{job.__name__}: {type(error).__name__}: {error}"] += 1
+                    self.faults[f"{job}: {type(error).__name__}: {error}"] += 1
 
     def _send(self, method, path, body=None, *, status=None, is_listing=False, **query):
         """A listing may show what the tenant's other clients made. No other answer may."""
