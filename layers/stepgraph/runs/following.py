@@ -19,6 +19,7 @@ _FASTEST_POLL, _SLOWEST_POLL = 0.02, 0.5
 # After the last commit, the thread is two writes from being free.
 _SETTLING_POLL = 0.005
 _RECORD_POLL = 1.0
+_USUAL_LOOK, _LONGEST_PAUSE = 0.03, 2.0
 
 
 class Position(NamedTuple):
@@ -57,21 +58,28 @@ class Follower:
         active_at = checked_at = time.monotonic()
         while True:
             seq = self._seq
-            had_ended = self.run.has_ended
+            had_ended, began = self.run.has_ended, time.monotonic()
             fresh = self._look()
             self.ended = (self.last is not None or had_ended) and self._thread_is_free()
+            took = time.monotonic() - began
             yield fresh
             moment = time.monotonic()
             if self.ended or moment >= deadline:
                 return
             if fresh or seq != self._seq:
                 active_at = checked_at = moment
+                took = 0
             elif moment - checked_at > _RECORD_POLL:
                 # A run that is cancelled before it starts, or erased, leaves no commit to find.
                 gone = self.run.model_copy(update={"status": "interrupted"})
                 self.run, checked_at = Run.find(self.run.thread_id, self.run.run_id) or gone, moment
-            fastest = _SETTLING_POLL if self.last else _FASTEST_POLL
-            time.sleep(min(max((moment - active_at) / 10, fastest), _SLOWEST_POLL))
+            time.sleep(self._pause(quiet_for=moment - active_at, empty_look_took=took))
+
+    def _pause(self, quiet_for: float, empty_look_took: float) -> float:
+        fastest = _SETTLING_POLL if self.last else _FASTEST_POLL
+        # A table that is slow to say "nothing new" is busy, and the steps need it more than their watchers.
+        giving_way = min(10 * (empty_look_took - _USUAL_LOOK), _LONGEST_PAUSE)
+        return max(fastest, min(quiet_for / 10, _SLOWEST_POLL), giving_way)
 
     def _look(self) -> list[tuple[Position, Event]]:
         fresh: list[tuple[Position, Event]] = []

@@ -13,9 +13,9 @@ def _dictionary(previous: bytes) -> zstandard.ZstdCompressionDict | None:
 
 def compress(data: bytes, previous: bytes) -> bytes:
     # The window and the match tables must reach back over the whole dictionary, or a large state is
-    # written again in full.
+    # written again in full. A table reaches over eight bytes for each entry.
     reach = min(max((len(data) + len(previous)).bit_length(), 12), _MAX_WINDOW_LOG)
-    table_log = min(reach - 1, 24)
+    table_log = min(max(reach - 3, 11), 24)
     parameters = zstandard.ZstdCompressionParameters.from_level(
         3, window_log=reach, hash_log=table_log, chain_log=table_log
     )
