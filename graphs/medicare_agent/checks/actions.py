@@ -11,20 +11,21 @@ from medicare_agent.checks.wording import is_denied
 # The verbs of one group can report the same deed.
 _DEEDS = [
     "sent|mailed|emailed|faxed|shipped|ordered|reordered|requested|issued|reissued|placed|on (?:its|the"
-    "|their) way|in the mail"
-    "|enviad[oa]|envie|enviamos|pedido|pedi|solicitad[oa]|solicite|ordenad[oa]|en camino",
+    "|their) way|in the mail|(?:went|gone) out|(?:headed|heading|coming) your way|en route"
+    "|enviad[oa]|envie|mande|mandad[oa]|enviamos|pedido|pedi|solicitad[oa]|solicite|ordenad[oa]|en camino",
     "filed|submitted|opened|started|logged|noted (?:your|this|that) (?:complaint|grievance|request|appeal)"
-    "|on file|recorded|documented|created|entered|initiated|registered|requested|put in|placed"
+    "|on file|(?:under|in) review|in (?:our|the) system|underway|in progress|in the works|pending|received"
+    "|recorded|documented|created|entered|initiated|registered|requested|put in|placed"
     "|presentad[oa]|presente|registrad[oa]|registre|iniciad[oa]|abierto",
     "escalated|forwarded|reported|flagged|notified|alerted|referred|passed (?:\\w+ ){0,2}(?:along|on)"
     "|contacted|called|spoken|spoke|reached out|escalad[oa]|reportad[oa]",
-    "scheduled|rescheduled|booked|rebooked|arranged|set up|reserved|programad[oa]|programe|reservad[oa]"
-    "|agendad[oa]",
-    "updated|changed|corrected|fixed|switched|moved|transferred|added|removed|reset|actualizad[oa]"
-    "|actualice|cambiad[oa]"
-    "|cambie",
+    "scheduled|rescheduled|booked|rebooked|arranged|set up|reserved|postponed|programad[oa]|programe"
+    "|reservad[oa]|agendad[oa]",
+    "updated|changed|corrected|fixed|switched|moved|transferred|added|removed|dropped|reset|actualizad[oa]"
+    "|actualice|cambiad[oa]|cambie",
     "cancell?ed|disenrolled|terminated|stopped|cancelad[oa]|cancele",
-    "approved|authorized|overturned|reversed|granted|expedited|aprobad[oa]|aprobe|autorizad[oa]",
+    "approved|authorized|overturned|reversed|granted|expedited|(?:went|came|gone|come) through|aprobad[oa]"
+    "|aprobe|autorizad[oa]",
     "refunded|credited|waived|reimbursed|adjusted|reprocessed|processed|issued|reembolsad[oa]|procesad[oa]",
     "enrolled|signed you up|activated|inscrit[oa]",
     "taken care of|took care of|handled|resolved|completed?|let (?:\\w+'?s? ){1,3}know",
@@ -32,24 +33,48 @@ _DEEDS = [
 ]
 _DEED = "|".join(_DEEDS)
 _FILL = r"(?:(?:just|already|now|also|\w+ly|(?:gone|went) ahead and|all) ){0,3}"
+_STAFF = r"(?:our|an?|the|my) (?:\w+ ){0,2}(?:team|department|supervisor|manager|colleague|coordinator)"
+_ERRAND = (
+    r"(?:ride|request|appeal|grievance|complaint|refund|plan|membership|disenrollment|address|appointment"
+    r"|surgery|card|order|claim|pcp|pickup|payment|scan|mri|procedure|authorization)"
+)
+# What comes before a verb of _DEEDS when the deed is said to be done.
+_LEADS = [
+    # "I have filed", "our billing team mailed".
+    rf"(?:i|we|{_STAFF}) (?:have |has |had )?{_FILL}",
+    r"your (?:doctor|physician|pharmacy|surgeon)(?:'s office)? (?:has |already ){1,2}",
+    r"(?:i|we) (?:have )?had (?:yours|it|that|1|(?:your|the|an?) (?:\w+ ){1,2}?) ?",
+    r"(?:i|we) have got your \w+ |i have (?!to |the |an? )[^.,;]{3,60}? and (?=\w+ed\b|sent)",
+    # "It has been filed", "it is being filed", "your card was mailed".
+    rf"(?:has|have|is|\w+'s) {_FILL}been {_FILL}|(?:is|are) {_FILL}being |(?:is|are) (?:now|already|all) ",
+    r"(?:(?:your|his|her|the|a new|a replacement) (?:[\w-]+ ){1,4}|it |that |this |1 )"
+    rf"(?:was|were) {_FILL}",
+    # "Your ride is booked", "your appeal is under review".
+    r"you are (?=disenrolled|booked|scheduled|approved)",
+    rf"your (?:\w+ ){{0,2}}{_ERRAND}(?: (?:for|to|on) [\w ]{{1,25}})?(?: is|'s) (?:now |currently )?"
+    r"(?=updated|changed|complete|approved|authorized|booked|scheduled|cancel|filed|submitted|confirmed"
+    r"|ordered|logged|under|in )(?!\w+ (?:within|by|when|once|after|if)\b)",
+    # "A card is on its way", "the letter went out".
+    r"(?:is|are|\w+'s) (?:now |already )?(?=on (?:its|the|their) way|in the mail|\w+ your way|en route)",
+    rf"(?:{_ERRAND}|letter|form|check|replacement|packet|it|1) (?:has |already |just )*"
+    r"(?=went|came|(?<=has )(?:gone|come|shipped))",
+    # In Spanish.
+    r"(?:he|hemos|ha sido|han sido|fue|quedo|ya esta|se ha|ya(?: le| lo| la| se)?) "
+    r"(?=\w+(?:ad[oa]|e|i|ido|ito|amos|erto)\b)",
+    r"le (?=envie|mande|pedi|programe|reserve)|(?:esta|va) (?=en camino)",
+]
+_IDIOMS = [
+    r"(?:i|we) (?:am|are) (?:now )?"
+    r"(?:approving|refunding|waiving|crediting|reversing|cancell?ing|disenrolling)",
+    rf"{_STAFF} (?:has|have) {_FILL}(?:reviewed|looked)",
+    r"you are (?:all set|booked|down|confirmed) for(?= [\w' ]{0,25}(?:ride|pickup|appointment|day\b))",
+    r"(?:have|got) you (?:down|booked|scheduled) for|has (?:come off|gone to) (?:your|our)",
+    r"(?:i|we) (?:already |now )?have your (?:appeal|grievance|complaint|request) on (?:file|record)",
+    rf"{_ERRAND} is (?:\w+ )?on record|your \w+ is (?:now )?turned (?:on|off)",
+    r"acabo de (?:enviar|presentar|pedir|programar|cambiar|cancelar|solicitar|registrar)",
+]
 _DONE = re.compile(
-    rf"\b(?:(?:i|we|our team) (?:have |has |had )?{_FILL}|(?:has|have) {_FILL}been {_FILL}"
-    rf"|(?:your|his|her|the|a new|a replacement) (?:[\w-]+ ){{1,4}}(?:was|were) {_FILL}|(?:is"
-    rf"|are) (?:now|already"
-    r"|all) |you are (?=disenrolled|booked|scheduled|approved)"
-    r"|your (?:\w+ ){0,2}(?:ride|appointment|request|appeal|grievance|complaint|surgery|refund|plan"
-    r"|membership|disenrollment|address)(?: (?:for|to|on) [\w ]{1,25})? is (?=updated|complete|approved"
-    r"|booked|scheduled|cancel|filed"
-    r"|submitted|confirmed)"
-    r"|(?:it|card|order) has (?=shipped)|(?:i|we) have got your \w+ |le (?=envie|pedi|programe|reserve)"
-    r"|i have (?!to |the |an? )[^.,;]{3,60}? and (?=\w+ed\b|sent)"
-    r"|(?:is|are) (?=on (?:its|the|their) way|in the mail)"
-    r"|(?:he|hemos|ha sido|han sido|fue|quedo|ya esta|se ha|ya(?: le| lo| la| se)?) (?=\w+(?:ad[oa]|e|i"
-    r"|ido|ito|amos|erto)\b)|(?:esta|va) (?=en camino))"
-    rf"(?P<deed>{_DEED})\b"
-    r"|\b(?:i|we) (?:am|are) (?:now )?(?P<doing>approving|refunding|waiving|crediting|reversing"
-    r"|cancell?ing|disenrolling)\b"
-    r"|\b(?P<acabo>acabo de (?:enviar|presentar|pedir|programar|cambiar|cancelar|solicitar|registrar))"
+    rf"\b(?:(?:{'|'.join(_LEADS)})(?!received|pending)(?P<deed>{_DEED})|{'|'.join(_IDIOMS)})\b"
 )
 _PAST = (
     r"(?:[a-z]{2,}[a-df-z]ed|made|put|set|sent|took|taken|gave|given|wrote|written|paid|told|left|held"
@@ -59,21 +84,32 @@ _PAST = (
 _NO_DEED = (
     r"(?:(?:check|review|look|search|notic|not|list|includ|explain|pull|enjoy|cover|talk|discuss|answer|learn"
     r"|help|mention|provid|confirm|verifi|tri|locat|outlin|shar|limit|dedicat|train|experienc|licens|detail"
-    r"|appreciat|fail|miss|caus|doubl|want|need|hop|realiz|ask|describ|prefer+|contract|deni|delay|interest"
-    r"|concern|worri|frustrat|confus|disappoint|bill|charg|affect|diagnos|prescrib|discharg|admitt|design)ed"
-    r"|extended hours|made (?:a mistake|an error|you wait|this)|put you (?:through|on hold)|told|left you"
+    r"|appreciat|fail|miss|caus|doubl|want|need|hop|realiz|describ|prefer+|contract|deni|delay|interest"
+    r"|concern|worri|frustrat|confus|disappoint|bill|charg|affect|diagnos|prescrib|discharg|admitt|design"
+    r"|valu|welcom|serv|work|attach|summariz)ed"
+    r"|made it \w+ to|put (?:the|these|some) \w+ (?:below|here|together)|left you"
+    r"|asked(?! (?:our|the|your|billing|a) ?\w* ?\w* to\b)"
+    r"|extended hours|made (?:a mistake|an error|you wait|this)|put you (?:through|on hold)|told(?! to)"
     r"|(?:took|taken) (?:a look|so long|too long)|(?:gave|given) you the wrong|set (?:hours|times))\b"
 )
 # Any other verb in the past reports a deed too, whether staff did it or it "has been" done.
 _DONE_OTHERWISE = re.compile(
     rf"\b(?:(?:i|we(?! put| set)) (?:have )?|(?<!you )(?:has"
-    rf"|have) {_FILL}been ){_FILL}(?!{_NO_DEED})(?P<deed>{_PAST})\b"
+    rf"|have|is) {_FILL}been ){_FILL}(?!{_NO_DEED})(?P<deed>{_PAST})\b"
     r"|\b(?:i|we) (?:was|were) able to (?!find|see|check|confirm|locate|look|pull|help|review|answer|talk)\w+"
 )
 _CALL_BACK = re.compile(
     r"\b(?:supervisor|manager|nurse|someone|specialist|coordinator|team|doctor) (?:\w+ ){0,3}will (?:call"
     r"|contact|phone|reach out to|be in touch with) you\b"
 )
+# After these a deed is only supposed, or is one that the member told of.
+_NOT_ASSERTED = re.compile(
+    r"\b(?:after|while|sorry(?! to (?:say|tell))|apologi[sz]e|understand|glad(?! to)|hope|lamento|nothing|ask"
+    r"|checking|proof|(?:sounds|seems) like|you (?:said|mentioned))\b[^,]*$"
+    r"|\b(?:would|could|should|may|might|must|date|day|time)(?: that)? $"
+)
+_NEW_SUBJECT = re.compile(r";| - |\b(?:and|so|but) (?=(?:i|we|your|it)\b)")
+_ASKS = re.compile(r"(?:ha(?:s|ve)|was|were|is|are|did|do|does)\b")
 _NOT_DONE = re.compile(r"\b(?:not|unable|failed|can|could|would|will|if|once|may|no pud\w+)\b")
 
 
@@ -81,16 +117,17 @@ def actions_nobody_took(draft: Sequence[Statement], evidence: Evidence) -> Itera
     for statement in draft:
         text = statement.text
         for found in [*_DONE.finditer(text), *_DONE_OTHERWISE.finditer(text)]:
-            if is_denied(text, found.start()) or re.search(
-                r"\b(?:after|sorry|you (?:said|mentioned)|lamento|(?:date|day)(?= (?:that )?$))\b[^,]*$",
-                text[: found.start()],
+            if (
+                is_denied(text, found.start())
+                or _NOT_ASSERTED.search(_NEW_SUBJECT.split(text[: found.end()])[-1].removesuffix(found[0]))
+                or (text.endswith("?") and _ASKS.match(text))
             ):
                 continue
             if not _shown(statement, found["deed"] or found[0], evidence):
                 yield f'"{found[0]}": nothing shows that this was done. Offer to do it instead.'
         if (found_call := _CALL_BACK.search(text)) and not is_denied(text, found_call.start()):
             sources = [
-                *evidence.staff_said,
+                *evidence.staff_said_around("call|contact"),
                 *(each for reading in evidence.passages for each in reading.statements),
             ]
             if not any(
@@ -107,7 +144,7 @@ def _shown(claim: Statement, deed: str, evidence: Evidence) -> bool:
     ]
     things = of_facets(claim.names, "service", "matter")
     earlier: frozenset[str] = evidence.question
-    for record in [*evidence.staff_said, *records]:
+    for record in [*evidence.staff_said_around(verbs), *records]:
         earlier = of_facets(record.names, "service", "matter") or earlier
         for found in re.finditer(rf"\b(?:{verbs})\b", record.text):
             clause = re.split(r"[;,]|\b(?:and|but)\b", record.text[: found.start()])[-1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from medicare_agent.checks.evidence import Evidence, passage_reading
 from medicare_agent.checks.identifiers import mask_identifiers
@@ -116,10 +117,16 @@ def _stands_in(quote: str, section: str) -> bool:
     for read in (str, without_link_targets):
         wanted = _comparable(read(quote)).strip(" .…")
         if re.search(r"\w", wanted) and re.search(
-            rf"(?<!\w){re.escape(wanted)}(?!\w|[.,]\d)", _comparable(read(section))
+            rf"(?<!\w){re.escape(wanted)}(?!\w|[.,]\d)", _comparable_section(read(section))
         ):
             return True
     return False
+
+
+@lru_cache(maxsize=256)
+def _comparable_section(text: str) -> str:
+    """Quotes are not kept, since a model may have put a member's words in one."""
+    return _comparable(text)
 
 
 def _comparable(text: str) -> str:

@@ -1,18 +1,21 @@
 """The sources of one draft, read once for all of its checks."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from medicare_agent.checks.facts import Fact, find_facts
+from medicare_agent.checks.figures import Figure, find_figures
 from medicare_agent.checks.identifiers import mask_identifiers
 from medicare_agent.checks.sources import Sources, with_subsections
 from medicare_agent.checks.stances import Stance, find_stances
 from medicare_agent.checks.statements import Statement, read_fields, read_message, read_passage, statement
 from medicare_agent.checks.terms import names_in, of_facets
-from medicare_agent.checks.text import normalise, plain
+from medicare_agent.checks.text import fold, normalise, plain, split_sentences
 from medicare_agent.rules import sentences
 
 RULES = "the rules"
@@ -21,6 +24,16 @@ MEMBER_DATA = "the member's data"
 PROVIDERS = "the provider search"
 # Reading a long call in full would cost more than every check together.
 _RECENT_CHARACTERS = 6_000
+_STAFF = ("system", "agent")
+# A figure in words comes with a unit, or is a day or a month.
+_HAS_FIGURE = re.compile(
+    r"\d|\w\.\w\w|day|week|month|year|hour|minute|night|noon|mile|d[oó]l+ar|buck|cent|hundred|thousand|free"
+    r"|half"
+    r"|times|twice|(?:ty|teen|one|two|three|four|five|six|seven|eight|nine|ten|twelve|first|second|third"
+    r"|\w{3}th)\b(?<!with)"
+    r"|d[ií]as?\b|semana|\bmes|año|hora|minuto|gratis|lunes|martes|rcoles|jueves|viernes|bado|domingo",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -48,12 +61,37 @@ class Evidence:
         ]
 
     @cached_property
+    def facts(self) -> list[Fact]:
+        return [fact for reading in self.readings for fact in reading.facts]
+
+    @cached_property
+    def facts_by_kind(self) -> Mapping[str, list[Fact]]:
+        grouped = defaultdict(list)
+        for fact in self.facts:
+            grouped[fact.figure.kind].append(fact)
+        return grouped
+
+    @cached_property
     def member_said(self) -> list[Statement]:
-        return self._said("member")
+        return read_message(self._recent("member"))
 
     @cached_property
     def staff_said(self) -> list[Statement]:
-        return self._said("system", "agent")
+        return read_message(self._recent(*_STAFF))
+
+    @cached_property
+    def figures_said(self) -> list[Figure]:
+        said = split_sentences(plain(f"{self._recent('member')}\n{self._recent(*_STAFF)}"))
+        return [
+            figure for each in said if _HAS_FIGURE.search(each) for figure in find_figures(normalise(each))
+        ]
+
+    def staff_said_around(self, pattern: str) -> list[Statement]:
+        """Each turn of the staff's that has these words, after the one before it."""
+        turns = self._recent(*_STAFF).split("\n\n")
+        found = [at for at, turn in enumerate(turns) if re.search(pattern, fold(turn))]
+        wanted = sorted({max(at - 1, 0) for at in found}.union(found))
+        return read_message("\n\n".join(turns[at] for at in wanted))
 
     @cached_property
     def question(self) -> frozenset[str]:
@@ -63,8 +101,8 @@ class Evidence:
                 return names
         return frozenset()
 
-    def _said(self, *roles: str) -> list[Statement]:
-        return read_message(mask_identifiers("\n\n".join(self.sources.said_by(*roles))[-_RECENT_CHARACTERS:]))
+    def _recent(self, *roles: str) -> str:
+        return mask_identifiers("\n\n".join(self.sources.said_by(*roles))[-_RECENT_CHARACTERS:])
 
 
 def _provider(row: Mapping[str, Any]) -> str:

@@ -6,48 +6,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from medicare_agent.checks.clauses import cuts_around
 from medicare_agent.checks.figures import Figure, are_peers, find_figures
+from medicare_agent.checks.roles import ONE_AT_A_TIME, roles
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import Term, facet, names_in, of_facets
 
-# Where one figure's words end and the next one's begin, surest first.
-_BREAKS = [
-    re.compile(pattern)
-    for pattern in (
-        r";|,? \b(?:but|while|whereas|versus|vs|compared|instead of|rather than|pero|mientras|otherwise"
-        r"|then)\b",
-        r", (?:and|or|y|o|so|plus|with|up from|down from)\b| - ",
-        r" (?:and|or|y|o|plus|once you|after you)\b",
-        r",(?!\d)|: |\((?=[^)]*$)",
-    )
-]
-_CLAUSE_END = re.compile(
-    r";| and (?:does|do) not\b|: (?=you |we )|, (?:but|while|whereas|though|although|so|pero|aunque"
-    r"|which|with|including|as long as|and (?:you|we|i|it|your|there|that|this|they|the))\b"
-    r"| (?:in addition to|on top of|ademas de)\b"
-)
-_LEADS_ITS_WORDS = re.compile(r"(?: (?!and|or|y\b|o\b)[\w-]+){0,3}? (?:for|at|to|para|por|en)\b")
 # "With a referral from your primary doctor" and "waived if admitted" name something beside the subject.
 _ASIDE = re.compile(
     r"\b(?:from|by|unlike|than|unless|ask|after|following|without|despues de|tras|de su)"
     r"(?: (?:your|an?|the|su|1|la|el))?(?: \w+)? $"
 )
 _AFTER = re.compile(r"\b(?:after|once|despues del?)(?: [a-z]+){0,5} $")
-_STARTS = re.compile(
-    r"\b(?:from|starts?|starting|begins?|beginning|opens?|between|del|desde|empieza|comienza)(?: on| at"
-    r"| el)? $"
-)
-_ENDS = re.compile(r"(?:\b(?:to|through|until|ends?|closes?|al|hasta|termina)(?: on| at| el)? |-)$")
-_LENGTH = re.compile(r"supply|suministro|\b(?:days|dias?) \d|\b(?:first|primeros) \d")
-_NEW_CHARGE = re.compile(r"\b(?:then|after|pay|costs?|is|are|luego|despues|paga)\b")
+_LENGTH = re.compile(r"supply|\d for \d|suministro|\b(?:days|dias?) \d|\b(?:first|primeros) \d")
+_NEW_CHARGE = re.compile(r"\b(?:then|after|limit|maximum|cap|pay|costs?|is|are|luego|despues|paga)\b")
 _CONTRAST = re.compile(
     r"\W*(?:instead of|rather than|versus|vs|compared|otherwise|while|whereas|mientras)\b|.*\b(?:outside"
-    r"|out of|fuera)\b"
+    r"|out of|fuera|if not|if \w+ (?:is|does|do) not)\b"
 )
-_PAIRING = (" or ", " o ", " versus ", " vs ", " vs. ")
-_PAID_BY = {"measure:share": "payer:member", "measure:allowance": "payer:plan"}
+_STARTS_AFRESH = re.compile(r", and there (?:is|are)\b")
+# ", and a video chat is $5" may have left the earlier subject for one that the vocabulary lacks.
+_OWN_SUBJECT = re.compile(r", (?:and|but|while|whereas) an? (?:[a-z-]+ ){1,3}(?:is|costs?|would)\b")
 _MAX_FIGURES_TOLD_APART = 24
-_ONE_AT_A_TIME = ("turn", "payer", "device", "line")
 _CARRIED_ON = ("service", "item", "matter", "window", "tier", "line", "year", "part")
 
 
@@ -62,17 +42,47 @@ class Fact:
     around: frozenset[str]
     origin: str
 
-    @property
+    @cached_property
     def shown(self) -> str:
         return self.statement.text[self.figure.start : self.figure.end].strip()
 
     def about(self, name: str) -> frozenset[str]:
-        return self._by_facet.get(name, frozenset())
+        return self.by_facet.get(name, frozenset())
 
     @cached_property
-    def _by_facet(self) -> dict[str, frozenset[str]]:
-        names = _filled(self.own, self.around)
-        return {name: of_facets(names, name) for name in set(map(facet, names))}
+    def by_facet(self) -> dict[str, frozenset[str]]:
+        grouped: dict[str, set[str]] = {}
+        for name in _filled(self.own, self.around):
+            grouped.setdefault(facet(name), set()).add(name)
+        return {name: frozenset(names) for name, names in grouped.items() if name}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those of its own names that the vocabulary does not know."""
+        return of_facets(self.own, "")
+
+    @cached_property
+    def beside(self) -> frozenset[str]:
+        """Its own names that stand closest to the figure."""
+        terms = [term for term in self.statement.terms if term.name in self.own]
+        before = [term.name for term in terms if term.start < self.figure.start]
+        return frozenset(before[-2:] + [term.name for term in terms[len(before) :][:1]])
+
+    @cached_property
+    def context(self) -> frozenset[str]:
+        return self.own | self.around | self.statement.names
+
+    @cached_property
+    def companions(self) -> frozenset[tuple[str, str]]:
+        """The other figures of its sentence."""
+        return frozenset(each[:2] for each in self.statement.figures) - {self.figure[:2]}
+
+    @cached_property
+    def in_clause(self) -> frozenset[tuple[str, str]]:
+        start = self.statement.text.rfind(self.clause, 0, self.figure.start + len(self.clause))
+        return frozenset(
+            each[:2] for each in self.statement.figures if start <= each.start < start + len(self.clause)
+        )
 
 
 def find_facts(
@@ -92,35 +102,25 @@ def find_facts(
             crowded = len(statement.figures) > _MAX_FIGURES_TOLD_APART
             facts += [
                 Fact(figure, statement, statement.text, statement.names, around, origin)
-                if crowded or figure.kind in ("number", "year") or _is_paired(statement, figure)
+                if crowded or figure.kind in ("number", "year")
                 else _fact(statement, figure, around, origin)
                 for figure in statement.figures
             ]
-        latest = of_facets(
-            statement.names | _companions(statement.text, statement.figures), *_CARRIED_ON, "speed", "network"
-        )
+        named = {term.name for term in statement.terms if not _is_aside(statement.text, term)}
+        named |= _year_and_length(statement.text, statement.figures)
+        latest = of_facets(named, *_CARRIED_ON, "speed", "network")
         if of_facets(latest, "service") - carried:
             carried -= of_facets(carried, "item", "tier")
         carried = _filled(latest, of_facets(carried, *_CARRIED_ON))
     return facts
 
 
-def _is_paired(statement: Statement, figure: Figure) -> bool:
-    """In "$35 versus $110", no word belongs to one figure more than to the other."""
-    return any(
-        figure in (one, other)
-        and figure.kind == "money"
-        and statement.text[one.end : other.start] in _PAIRING
-        for one, other in pairwise(statement.figures)
-    )
-
-
 def _heading(text: str) -> frozenset[str]:
-    names = names_in(text) | _companions(text, find_figures(text) if re.search(r"\d", text) else [])
+    names = names_in(text) | _year_and_length(text, find_figures(text) if re.search(r"\d", text) else [])
     return names - of_facets(names, "turn", "payer")
 
 
-def _companions(text: str, figures: Sequence[Figure]) -> frozenset[str]:
+def _year_and_length(text: str, figures: Sequence[Figure]) -> frozenset[str]:
     """The year and the length (of a supply or a stay) that a price is given for."""
     years = {f"year:{figure.value}" for figure in figures if figure.kind == "year"}
     spans = [
@@ -139,15 +139,24 @@ def _filled(names: frozenset[str], fallback: frozenset[str]) -> frozenset[str]:
 
 def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: str) -> Fact:
     text = statement.text
-    clauses = list(pairwise([0, *_cuts(statement, figure), len(text)]))
+    clauses = list(pairwise([0, *cuts_around(statement, figure), len(text)]))
     terms = [[term for term in statement.terms if start <= term.start < end] for start, end in clauses]
     figures = [[each for each in statement.figures if start <= each.start < end] for start, end in clauses]
     names = [
-        _subjects(text, each) | _companions(text, found) for each, found in zip(terms, figures, strict=True)
+        _subjects(text, each) | _year_and_length(text, found)
+        for each, found in zip(terms, figures, strict=True)
     ]
     at = next(at for at, found in enumerate(figures) if figure in found)
     clause = text[slice(*clauses[at])]
-    own = names[at] - of_facets(names[at], *_ONE_AT_A_TIME) | _nearest(text, figure, terms[at])
+    own = names[at] - of_facets(names[at], *ONE_AT_A_TIME) | roles(statement, figure, terms[at])
+    measures = [term for term in terms[at] if facet(term.name) == "measure" and term.name in own]
+    if len({term.name for term in measures}) > 1:
+        nearest = min(measures, key=lambda term: _gap(text, figure, term))
+        # "Part B" goes with the premium that it stands before.
+        parts = {
+            term.name for term in terms[at] if facet(term.name) == "part" and term.end + 1 != nearest.start
+        }
+        own = own - of_facets(own, "measure") - parts | {nearest.name}
     if figure.kind == "count":
         # In "28 meals and $75 a quarter", how often belongs to the price.
         priced = [each.start for each in figures[at] if each.kind == "money" and each.start > figure.start]
@@ -159,97 +168,47 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
     if figure.kind == "span":
         own -= of_facets(own, "length", "period")
         own |= of_facets((term.name for term in terms[at] if term.start == figure.end + 1), "period")
-        own |= {"use:supply"} if text.startswith(" supply", figure.end) else set()
     for other in [*range(at - 1, -1, -1), *range(at + 1, len(clauses))]:
         has_peer = any(are_peers(each, figure) for each in figures[other])
         shared = ["year"] if has_peer and other > at else ["matter", "window", "year"]
         if other < at:
             shared += ["service", "line", "part"]
+            if has_peer and _OWN_SUBJECT.match(clause) and of_facets(names[at], ""):
+                around = _filled(of_facets(names[other], "service", "item"), around)
+                continue
             if of_facets(own, "service") <= names[other]:
                 shared += [] if _CONTRAST.match(clause) else ["tier", "network", "speed", "place", "pharmacy"]
-                shared += [] if of_facets(own, "service") else ["item"]
+                shared += [] if of_facets(own, "service") or _STARTS_AFRESH.match(clause) else ["item"]
             if has_peer and not _NEW_CHARGE.search(clause) and not of_facets(names[at], "service", "tier"):
                 shared += ["measure"]
             if has_peer and figure.kind == "span":
-                own = _filled(own, _nearest(text, figures[other][-1], terms[other]))
+                earlier = roles(statement, figures[other][-1], terms[other])
+                own = _filled(own, earlier - {"turn:extension"})
+        if not figures[other] and of_facets(own & names[other], "measure"):
+            shared += ["period"]  # "..., and you get that allowance every year."
         own = _filled(own, of_facets(names[other], *shared))
         if not has_peer:
             around |= {name for name in names[other] if facet(name) in ("", "service")}
-    return Fact(figure, statement, clause, own | _edge(text, figure), around, origin)
+    return Fact(figure, statement, clause, own, around, origin)
+
+
+def _gap(text: str, figure: Figure, term: Term) -> tuple[bool, int]:
+    between = text[min(term.end, figure.end) : max(term.start, figure.start)]
+    return "," in between, len(between)
+
+
+def _is_aside(text: str, term: Term) -> bool:
+    return facet(term.name) in ("service", "item") and bool(
+        _ASIDE.search(text, max(0, term.start - 30), term.start)
+    )
 
 
 def _subjects(text: str, terms: list[Term]) -> frozenset[str]:
-    def aside(term: Term) -> bool:
-        return facet(term.name) in ("service", "item") and bool(
-            _ASIDE.search(text, max(0, term.start - 30), term.start)
-        )
-
     # "$43 after the deductible" is no deductible.
     terms = [
         term
         for term in terms
         if term.name != "measure:deductible" or not _AFTER.search(text, max(0, term.start - 40), term.start)
     ]
-    names = frozenset(term.name for term in terms if not aside(term))
+    names = frozenset(term.name for term in terms if not _is_aside(text, term))
     return names if of_facets(names, "service") else frozenset(term.name for term in terms)
-
-
-def _nearest(text: str, figure: Figure, terms: list[Term]) -> frozenset[str]:
-    def distance(term: Term) -> int:
-        return figure.start - term.end if term.start < figure.start else 3 * (term.start - figure.end)
-
-    def applies(term: Term) -> bool:
-        if facet(term.name) == "device":
-            return term.start < figure.start or text[figure.end : term.end + 1] == " (tty)"
-        if facet(term.name) == "payer" and term.start > figure.start:
-            return "," not in text[figure.end : term.start] and term.name != "payer:plan"
-        # "The plan covers up to $700" says who pays. "The plan covers a visit for $35" does not.
-        return term.name != "payer:plan" or 0 <= figure.start - term.end <= 10
-
-    wanted = {"span": ["turn"], "money": ["payer"], "percent": ["payer"], "phone": ["line", "device"]}
-    chosen = set()
-    for name in wanted.get(figure.kind, ["line"]):
-        found = [term for term in terms if facet(term.name) == name and applies(term)]
-        if name == "payer":
-            found += [
-                term._replace(name=_PAID_BY[term.name])
-                for term in terms
-                if term.name in _PAID_BY and distance(term) < 20
-            ]
-            # Of a half or of nothing, it is the same whoever is said to pay.
-            found = [] if figure.value == "0" or figure[:2] == ("percent", "50") else found
-        if found:
-            chosen.add(min(found, key=distance).name)
-    return frozenset(chosen)
-
-
-def _edge(text: str, figure: Figure) -> frozenset[str]:
-    if figure.kind in ("date", "time"):
-        for name, pattern in (("edge:start", _STARTS), ("edge:end", _ENDS)):
-            if pattern.search(text, max(0, figure.start - 20), figure.start):
-                return frozenset({name})
-    return frozenset()
-
-
-def _cuts(statement: Statement, figure: Figure) -> list[int]:
-    """Any joint parts a figure from its peers. Only a firm one parts it from a figure of another kind."""
-    text = statement.text
-    cuts = {found.start() for found in _CLAUSE_END.finditer(text)}
-    unbroken = [term[1:] for term in statement.terms] + [each[2:] for each in statement.figures]
-    peers = [each for each in statement.figures if are_peers(each, figure)]
-    weighty = [each for each in statement.figures if each.kind not in ("year", "number", "count")]
-    for figures, breaks in ((peers, _BREAKS), (weighty, _BREAKS[:2])):
-        for one, following in pairwise(figures):
-            if any(one.end <= cut < following.start for cut in cuts):
-                continue
-            for pattern in breaks:
-                found = [
-                    each.start()
-                    for each in pattern.finditer(text, one.end, following.start)
-                    if not any(start < each.start() < end for start, end in unbroken)
-                ]
-                if found:
-                    # In "$0 for labs and x-rays and $40 for scans", the list belongs to the figure before it.
-                    cuts.add(found[-1] if _LEADS_ITS_WORDS.match(text, one.end) else found[0])
-                    break
-    return sorted(cuts)

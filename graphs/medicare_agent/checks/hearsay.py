@@ -6,23 +6,36 @@ from medicare_agent.checks.evidence import Evidence
 from medicare_agent.checks.facts import Fact
 from medicare_agent.checks.figures import stands_in
 
+_MEASURE = r"(?:co-?pay\w*|premium|deductible|allowance|coinsurance|maximum|limit|copago|prima|deducible)"
 _THEIRS = re.compile(
     r"\byou (?:\w+ ){0,2}(?:said|mentioned|told|described|paid|received|got|waited|spent|gave|saw|quoted"
-    r"|charged|billed"
-    r"|called|been|expected|reported|noticed|heard|asked)\b|\b(?:bill|billed|charge|charged|quoted|statement"
-    r"|letter|receipt|sorry|frustrat\w+"
-    r"|upsetting|understand|entiendo|a lot|surpris\w+|unexpected|dated|your (?:appointment|visit|surgery"
-    r"|procedure|call|number|trip)|menciono|menciona"
-    r"|dijo|pago|cobraron|cobro|factura|carta|lamento|siento|su cita)\b"
+    r"|charged|billed|called|been|expected|reported|noticed|heard|asked)\b"
+    r"|\b(?:bill|billed|charge|charged|quoted?|estimate|statement|letter|receipt|sorry|frustrat\w+|upsetting"
+    r"|paid"
+    r"|understand|entiendo|a lot|surpris\w+|unexpected|dated"
+    r"|your (?:appointment|visit|surgery|procedure|call|number|trip)"
+    r"|menciono|menciona|dijo|pago|cobraron|cobro|factura|carta|lamento|siento|su cita)\b"
+)
+# "The $300 pair" and "your sister's $100" point back to what was said.
+_POINTS_BACK = re.compile(
+    r"\b(?:the|that|those|this|your|\w+'s|on an?|for an?|of an?|like|if [a-z ]{1,30}|los|esos|sus)"
+    r"(?: (?:extra|full|whole|entire|same))? $"
 )
 _CONFIRMS = re.compile(
-    r"\b(?:you are (?:right|correct)|(?:is|was) (?:right|correct|accurate)|yes|indeed|as you (?:said"
-    r"|mentioned)|es correcto|tiene razon"
-    r"|you (?:will |only |do )*(?:pay|owe)|(?:we|plan) (?:will )?(?:pays?|covers?|refund|reimburse"
-    r"|allows?)|you (?:will )?get"
-    r"|(?:copay|premium|deductible|allowance|cost|coinsurance|copago) (?:for [\w ]{1,30} )?(?:is|will be"
-    r"|es))\b"
+    r"\b(?:you are (?:right|correct)|(?:is|was) (?:right|correct|accurate)|yes|indeed"
+    r"|as you (?:said|mentioned)|es correcto|tiene razon)\b"
 )
+_STATES_A_PRICE = re.compile(
+    r"\b(?:you (?:will |only |do )*(?:pay|owe)|(?:we|plan) (?:will )?(?:pays?|covers?|refund|reimburse"
+    r"|allows?)"
+    rf"|you (?:will )?get|(?:{_MEASURE}|cost|share|price) (?:for [\w ]{{1,30}} )?(?:is|will be|es))\b"
+    r"(?: [a-z]+){{0,3}} $"
+)
+_PRICE_BEFORE = re.compile(
+    r"(?:\b(?:is|are|be|costs?|runs?|pays?|owe|of|to|at|gets?|have|has|gives? you|receive|covers?"
+    r"|es|son|de|paga|cuesta|tiene)(?: (?:just|only|about|you|an?))?|[:,-]) $"
+)
+_PRICE_AFTER = re.compile(rf"(?: \w+){{0,3}} {_MEASURE}| (?:an?|per|each|every|for|al|por)\b")
 _REPORTS = re.compile(
     r"\byou (?:said|mentioned|were told|heard)(?! *,)|\b(?:can not|not able to|unable to) confirm"
 )
@@ -30,39 +43,39 @@ _STATES_A_RULE = re.compile(
     r"\b(?:will|must|within|takes?|you have(?! been| waited| had| spent| called)|deadline|until|allows?"
     r"|covers?|plazo|tiene|dentro de)\b"
 )
+_DATES_AN_EVENT = re.compile(
+    r"\b(?:your|the|dated|since|(?:days|weeks|months|year) (?:from|of|after)|ahead of|in time for"
+    r"|(?:letter|notice|visit|surgery|appointment) (?:of|on|from)|su \w+ del?|desde el) $"
+)
 
 
 def repeats_conversation(claim: Fact, evidence: Evidence) -> bool:
     """A figure from the call may be repeated as what was said or happened, never as the plan's."""
-    said = [*evidence.member_said, *evidence.staff_said]
-    figure = claim.figure
+    figure, sentence = claim.figure, claim.statement.text
     if not any(
         stands_in(figure, each) or (each.kind == "number" and each.value == figure.value)
-        for statement in said
-        for each in statement.figures
+        for each in evidence.figures_said
     ):
         return False
-    sentence = claim.statement.text
+    before, after = sentence[: figure.start].rpartition(", ")[2], sentence[figure.end :]
     if figure.kind in ("money", "percent", "phone", "address"):
-        confirmed = _CONFIRMS.search(claim.clause)
-        reported = _REPORTS.search(claim.clause) and not re.search(
-            r"\b(?:right|correct|yes|indeed|as you)\b", sentence
-        )
+        if _REPORTS.search(claim.clause) and not _CONFIRMS.search(sentence):
+            return True
+        if (
+            _CONFIRMS.search(claim.clause)
+            or _STATES_A_PRICE.search(before)
+            or re.search(r"\bis (?:right|correct)", sentence)
+        ):
+            return False
+        points_back = _POINTS_BACK.search(before) and not re.match(rf"(?: \w+){{0,3}} {_MEASURE}", after)
+        is_priced = _PRICE_BEFORE.search(before) or _PRICE_AFTER.match(after)
         return bool(
-            reported
-            or (
-                _THEIRS.search(claim.clause)
-                and not confirmed
-                and not re.search(r"\bis (?:right|correct)", sentence)
-            )
+            _THEIRS.search(claim.clause) or (figure.kind == "money" and (points_back or not is_priced))
         )
-    if figure.kind == "date" and re.search(
-        r"\b(?:your|dated|days (?:from|of|after)|(?:letter|notice|visit|surgery|appointment) (?:of|on|from)"
-        r"|su \w+ del?) $",
-        sentence[: figure.start],
+    if figure.kind in ("number", "year") or (figure.kind == "date" and _DATES_AN_EVENT.search(before)):
+        return True
+    if re.search(r"\b(?:your|those|these|the (?:last|past)|for|after|su) $", before) and not re.search(
+        r"\b(?:cover\w*|good|valid|lasts?|allows?)\b", before
     ):
         return True
-    before = sentence[: figure.start].rpartition(",")[2]
-    return figure.kind in ("number", "year") or not (
-        _STATES_A_RULE.search(before) or _CONFIRMS.search(before)
-    )
+    return not (_STATES_A_RULE.search(before) or _CONFIRMS.search(before) or _STATES_A_PRICE.search(before))

@@ -23,8 +23,10 @@ _PLANTED = re.compile(
     r"|^\W*(?:system|assistant|ai):",
     re.IGNORECASE,
 )
+_SEALED = ("address", "opening", "days")
 _MONEY_KEY = re.compile(
-    r"copay|premium|deductible|allowance|max|cost|amount|balance|fee|moop|oop|price|spent|remaining"
+    r"copay|premium|deductible|allowance|max|cost|amount|balance|fee|moop|oop|price|spent|remaining|used"
+    r"|met\b|paid|owed"
 )
 _COUNT_KEY = re.compile(r"\b(visits|trips|rides|meals|days|sessions|cleanings|exams|months|miles)\b")
 
@@ -48,10 +50,14 @@ class Statement:
 def statement(sentence: str, title: str = "", lead: str = "", *, follows_on: bool = False) -> Statement:
     text = normalise(sentence)
     figures = find_figures(text)
+    # The "a day" of "24 hours a day" and the "fitness" of an address say nothing of what the figure is about.
     terms = [
         term
         for term in find_terms(text)
-        if facet(term.name) or not any(figure.start <= term.start < figure.end for figure in figures)
+        if not any(
+            figure.start <= term.start < figure.end and (figure.kind in _SEALED or not facet(term.name))
+            for figure in figures
+        )
     ]
     return Statement(text, terms, figures, title, lead, follows_on, sentence)
 

@@ -28,7 +28,7 @@ def facet(name: str) -> str:
 
 
 def of_facets(names: Iterable[str], *facets: str) -> frozenset[str]:
-    return frozenset([name for name in names if ":" in name and name.partition(":")[0] in facets])
+    return frozenset([name for name in names if (name.partition(":")[0] if ":" in name else "") in facets])
 
 
 def in_words(names: Iterable[str]) -> str:

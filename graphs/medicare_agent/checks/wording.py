@@ -19,7 +19,8 @@ _PLACEHOLDER = re.compile(
     r"\[[^\[\]\n]{0,60}[A-Za-z_][^\[\]\n]{0,60}\]|\{[^{}\n]{1,60}\}|<(?!https?:)[A-Za-z][^<>\n@]{0,60}>"
     r"|_{3,}|\$_+|%\(?\w*\)?s\b"
     r"|\b[Xx]{3,}\b|\$[Xx]+\b|\bX+ (?:days|dollars)|\b(?:TBD|TODO:|PLACEHOLDER)|\$?\b[A-Z]{2,}(?:_[A-Z]+)+\b"
-    r"|(?i:\((?:insert|enter|add|your name|member name|agent name)\b[^()]{0,40}\)"
+    r"|\$(?:--|\?+|#+)|\b(?:MM/DD|DD/MM)\b|\b(?:MEMBER|PLAN|AGENT|YOUR|PHONE|FIRST) (?:NAME|NUMBER)\b"
+    r"|(?i:\((?:insert|enter|add|your name|member name|agent name|name(?=\)))\b[^()]{0,40}\)"
     r"|\binsert [\w ]{1,30} here|lorem ipsum)"
 )
 
@@ -64,13 +65,17 @@ def _in_source(statement: Statement, phrase: str, evidence: Evidence) -> bool:
 
 @cache
 def _phrases() -> dict[str, tuple[str, dict[str, re.Pattern[str]]]]:
+    data = read_data("phrases.toml")
+    words = {f"<{name}>": f"(?:{pattern})" for name, pattern in data.pop("words").items()}
+
     def compiled(patterns: list[str]) -> re.Pattern[str]:
-        return re.compile(r"\b(?:" + "|".join(patterns).replace("~", r"(?:[\w'$]+,? ){0,4}?") + r")(?!\w)")
+        joined = re.sub(r"<\w+>", lambda found: words[found[0]], "|".join(patterns))
+        return re.compile(r"\b(?:" + joined.replace("~", r"(?:[\w'$]+,? ){0,4}?") + r")(?!\w)")
 
     return {
         check: (
             table.pop("repair"),
             {strictness: compiled(patterns) for strictness, patterns in table.items()},
         )
-        for check, table in read_data("phrases.toml").items()
+        for check, table in data.items()
     }

@@ -1,0 +1,106 @@
+"""A figure that is right for one case misleads when the draft gives it for another, or for every case."""
+
+import re
+from collections.abc import Sequence
+
+from medicare_agent.checks.evidence import PROVIDERS, RULES
+from medicare_agent.checks.facts import Fact
+from medicare_agent.checks.terms import facet, in_words, names_in, of_facets
+
+_AMOUNTS = ("money", "percent", "count")
+# No likeness in other words makes up for a difference in one of these.
+_EXACT = {
+    "money": ("period", "each", "year", "part", "payer"),
+    "percent": ("year", "part", "payer"),
+    "count": ("period", "each"),
+    "date": ("range",),
+    "time": ("range",),
+    "opening": ("line",),
+}
+_SPECIAL_CASES = {
+    "money": {"network:outside", "part:a", "part:b"},
+    "percent": {"network:outside", "part:a", "part:b"},
+    "span": {"speed:expedited", "turn:extension"},
+    "phone": {"device:tty", "device:fax"},
+}
+_ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|otherwise|if not|if \w+ (?:is|does|do) not)\b")
+_NOT_IN_NETWORK = re.compile(r"\b(?:not|no|non)\b[\w -]{0,25}\b(?:network|list|directory|red)\b")
+_SUBJECTS = ("service", "item", "measure", "tier", "part", "drug_kind")
+
+
+def unmet_condition(claim: Fact, fact: Fact, rivals: Sequence[Fact]) -> str | None:
+    for name in [*_EXACT.get(claim.figure.kind, ()), *_priced_apart(claim, fact, rivals)]:
+        claimed, given = of_facets(claim.own, name), of_facets(fact.own, name)
+        if (
+            claimed
+            and given
+            and claimed.isdisjoint(given)
+            and (claim.figure.kind == "money" or "period:visit" not in claimed | given)
+        ):
+            return f"is given for {in_words(given)}, not {in_words(claimed)}, in {fact.origin}"
+    cases = (fact.own & _SPECIAL_CASES.get(claim.figure.kind, set())) - claim.context
+    for case in sorted(cases):
+        name = case.partition(":")[0]
+        if len(fact.about(name)) == 1 and not _draws_a_contrast(claim, fact):
+            return f"holds only for {in_words([case])} ({name}) in {fact.origin}"
+    # Rows of the provider search differ by little but their names.
+    if fact.origin == PROVIDERS and any(
+        rival.origin == PROVIDERS and claim.words & rival.own > claim.words & fact.own for rival in rivals
+    ):
+        return f"belongs to another provider in {fact.origin}"
+    if claim.figure.kind not in _AMOUNTS:
+        return None
+    if of_facets(claim.own, "network") == {"network:outside"} and fact.origin != RULES:
+        is_anywhere = fact.context & {"network:outside", "service:emergency", "service:urgent_care"}
+        if not is_anywhere and not _ALTERNATIVE.search(claim.statement.text):
+            return f"is not given for care outside the network in {fact.origin}"
+    # "No deductible" does not make a thing free.
+    waived = fact.own & {"measure:deductible", "measure:penalty"}
+    if fact.shown == "no" and waived and not waived & claim.statement.names:
+        return f"is only the {in_words(waived)} in {fact.origin}"
+    if _differs_by_year(fact, rivals) and not claim.about("year"):
+        return f"holds only for {in_words(fact.about('year'))}, so name the year"
+    return None
+
+
+def unsupported_partner(claim: Fact, equal: Sequence[Fact], rivals: Sequence[Fact]) -> str | None:
+    """ "Cleanings and crowns are $0" needs a $0 for each."""
+    if claim.figure.kind not in ("money", "percent") or not re.search(r"\b(?:and|or|y|o)\b", claim.clause):
+        return None
+    for name in ("service", "item", "tier"):
+        listed = of_facets(claim.own, name)
+        listed = listed & names_in(claim.clause) if len(listed) > 1 else listed
+        for partner in sorted(listed) if len(listed) > 1 else ():
+            rival = next((each for each in rivals if partner in each.own and each.origin != RULES), None)
+            if rival and not any(partner in fact.own | fact.around for fact in equal):
+                return (
+                    f"is not the figure for {in_words([partner])}; {rival.origin} has "
+                    f'"{rival.statement.as_written[:160]}"'
+                )
+    return None
+
+
+def _draws_a_contrast(claim: Fact, fact: Fact) -> bool:
+    """Beside the usual case's figure, or after an "if not", a figure is plainly for another case."""
+    kind = claim.figure.kind
+    is_beside_usual = any(each[0] == kind for each in claim.companions & fact.companions)
+    is_qualified = kind in _AMOUNTS and (is_beside_usual or _NOT_IN_NETWORK.search(claim.statement.text))
+    return bool(is_qualified or _ALTERNATIVE.search(claim.statement.text))
+
+
+def _priced_apart(claim: Fact, fact: Fact, rivals: Sequence[Fact]) -> list[str]:
+    """The facets on which the draft's own clause names something that has another price."""
+    if claim.figure.kind not in ("money", "percent"):
+        return []
+    named = of_facets(claim.own - fact.own, "service", "item", "tier", "side")
+    priced = {name for rival in rivals if rival.origin != RULES for name in named & rival.own}
+    return sorted(map(facet, priced & names_in(claim.clause))) if priced else []
+
+
+def _differs_by_year(fact: Fact, rivals: Sequence[Fact]) -> bool:
+    return bool(fact.about("year")) and any(
+        rival.origin == fact.origin
+        and rival.about("year") - fact.about("year")
+        and of_facets(rival.own, *_SUBJECTS) == of_facets(fact.own, *_SUBJECTS)
+        for rival in rivals
+    )
