@@ -12,12 +12,18 @@ from aws_cdk import aws_sqs as sqs
 from cdk_nag import AwsSolutionsChecks, HIPAASecurityChecks
 from cfnlint.api import ManualArgs, lint
 
-from stepgraph_infra import functions
+from stepgraph.errors import ConfigurationError
+from stepgraph_infra import functions, table
 from stepgraph_infra.aws import Stepgraph
 from stepgraph_infra.aws.app import add_stack
 
 ROOT = Path(__file__).parents[2]
 PROFILE = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+NOT_TEXT = {
+    "STEPGRAPH_RETENTION_DAYS": 30,
+    "TOOLS_NEEDING_APPROVAL": ["search", "write_file"],
+    "LANGSMITH_TRACING": True,
+}
 
 
 class Template:
@@ -73,7 +79,7 @@ def synth(tmp_path_factory):
     (folder / "layer/python").mkdir(parents=True)
     shared = {"config": str(ROOT / "langgraph.json"), "libraries": str(folder / "layer")}
     models = {"LLM_MODEL": f"bedrock/{PROFILE}", "STEPGRAPH_ALLOWED_MODELS": "bedrock/amazon.nova-*"}
-    app = App(outdir=str(folder / "out"), context=shared | models | {"STEPGRAPH_RETENTION_DAYS": 30})
+    app = App(outdir=str(folder / "out"), context=shared | models | NOT_TEXT)
     add_stack(app)
     team = Stack(app, "team")
     Stepgraph(team, "Stepgraph", streaming=False, iam_auth=True, set_account_log_role=False, **shared)
@@ -109,7 +115,8 @@ def test_each_declared_function_is_arm64_traced_and_has_its_own_role(dev):
         made = dev.function(declared.name)
         variables = made["Environment"]["Variables"]
         assert (made["Architectures"], made["TracingConfig"]) == (["arm64"], {"Mode": "Active"})
-        assert (variables["STEPGRAPH_RETENTION_DAYS"], variables.get("STEPGRAPH_AUTH")) == ("30", None)
+        assert [variables[name] for name in NOT_TEXT] == ["30", "search,write_file", "true"]
+        assert "STEPGRAPH_AUTH" not in variables
         assert ("AWS_LAMBDA_EXEC_WRAPPER" in variables) == declared.streams
     assert len({str(each["Role"]) for each in dev.of("Lambda::Function").values()}) == len(
         functions.FUNCTIONS
@@ -216,6 +223,26 @@ def test_alarms_watch_the_metrics_that_this_stages_functions_emit(dev):
     assert alarm["Dimensions"] == [
         {"Name": name, "Value": emitted[name]} for name in declared["Dimensions"][0]
     ]
+
+
+def test_the_throttling_alarm_adds_up_the_table_and_each_index(dev):
+    (alarm,) = [
+        each for each in dev.of("CloudWatch::Alarm").values() if "TableThrottled" in each["AlarmName"]
+    ]
+    total, *parts = alarm["Metrics"]
+    watched = {
+        each["Value"] if each["Name"] == "GlobalSecondaryIndexName" else each["Name"]
+        for part in parts
+        for each in part["MetricStat"]["Metric"]["Dimensions"]
+    }
+    assert watched == {"TableName", *table.INDEXES}
+    assert re.findall(r"\w+", total["Expression"]) == ["SUM", *(part["Id"] for part in parts)]
+    assert len(parts) == 1 + len(table.INDEXES)
+
+
+def test_a_stage_that_cannot_name_a_stack_is_refused():
+    with pytest.raises(ConfigurationError, match="stage"):
+        add_stack(App(context={"stage": "my_stage"}))
 
 
 def test_the_operations_page_covers_each_alarm(dev):

@@ -9,7 +9,7 @@ from constructs import Construct
 from stepgraph_infra.aws.signals import Signals
 from stepgraph_infra.functions import STEP
 
-_DAY_SECONDS = 24 * 3600
+_HOUR_SECONDS = 3600
 
 
 class Alarms(Construct):
@@ -34,7 +34,13 @@ class Alarms(Construct):
             "ApprovalWaiting",
             "An approval has waited long, and will be denied if nobody decides.",
             own("OldestApprovalSeconds", "Maximum"),
-            min(_DAY_SECONDS, approval_timeout_seconds / 2),
+            min(24 * _HOUR_SECONDS, approval_timeout_seconds / 2),
+        )
+        add(
+            "ErasureBehind",
+            "Expired threads are not being erased in time.",
+            own("ErasureLagSeconds", "Maximum"),
+            _HOUR_SECONDS,
         )
         add("ApiErrors", "The API is answering 5xx.", signals.api.metric_server_error(), 5)
         add(

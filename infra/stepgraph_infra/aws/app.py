@@ -1,11 +1,12 @@
 """The app that cdk.json runs: one stack for a stage, set up by CDK's context."""
 
+import json
 import sys
 from typing import Any, Literal
 
 from aws_cdk import App, CfnOutput, Stack, Validations
 from cdk_nag import AwsSolutionsChecks, HIPAASecurityChecks
-from pydantic import BaseModel, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from stepgraph.errors import ConfigurationError, StepgraphError
 from stepgraph.validation import describe
@@ -13,7 +14,7 @@ from stepgraph_infra.aws import Stepgraph, Target
 
 
 class Options(BaseModel, coerce_numbers_to_str=True):
-    stage: str = "dev"
+    stage: str = Field(default="dev", pattern=r"^[A-Za-z0-9-]+$")
     config: str = "langgraph.json"
     extras: str = ""
     streaming: bool = True
@@ -38,7 +39,7 @@ def add_stack(app: App) -> Stack:
         stack,
         "Stepgraph",
         # A context key in capitals is a setting, under the name that it has in .env.
-        settings={name: str(value) for name, value in context.items() if name.isupper()},
+        settings={name: _as_in_env(value) for name, value in context.items() if name.isupper()},
         extras=options.extras.replace(",", " ").split(),
         target=Target(options.python, options.architecture),
         **options.model_dump(exclude={"stage", "extras", "python", "architecture"}),
@@ -56,6 +57,13 @@ def add_stack(app: App) -> Stack:
     for name, value in outputs.items():
         CfnOutput(stack, name, value=value)
     return stack
+
+
+def _as_in_env(value: object) -> str:
+    """cdk.json may hold a setting as any JSON value."""
+    if isinstance(value, list):
+        return ",".join(map(_as_in_env, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def main() -> None:

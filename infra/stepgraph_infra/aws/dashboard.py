@@ -22,6 +22,7 @@ class Dashboard(Construct):
                 machine.metric_failed(),
             ],
             "Oldest pending approval, seconds": [own("OldestApprovalSeconds", "Maximum")],
+            "Oldest expired thread, seconds": [own("ErasureLagSeconds", "Maximum")],
             "Tokens": [own("InputTokens"), own("OutputTokens")],
             "Model cost, US dollars": [own("CostUsd")],
             "Flags and fallbacks": [own("Flags"), own("Fallbacks")],

@@ -11,6 +11,7 @@ from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_stepfunctions as sfn
 
 from stepgraph.telemetry.metrics import NAMESPACE
+from stepgraph_infra.table import INDEXES
 
 
 @dataclass(frozen=True)
@@ -32,5 +33,16 @@ class Signals:
     def of_functions(self, metric: str, statistic: str = "Sum") -> list[cloudwatch.Metric]:
         return [each.metric(metric, statistic=statistic, label=name) for name, each in self.functions.items()]
 
-    def table_throttles(self, kind: Literal["Read", "Write"]) -> cloudwatch.Metric:
-        return self.table.metric(f"{kind}ThrottleEvents", statistic="Sum")
+    def table_throttles(self, kind: Literal["Read", "Write"]) -> cloudwatch.IMetric:
+        """The table's own metric leaves out its indexes, whose keys are the first to run hot."""
+        of_table = {"TableName": self.table.table_name}
+        places = {"table": of_table} | {
+            name: of_table | {"GlobalSecondaryIndexName": name} for name in INDEXES
+        }
+        metrics = {
+            f"{name}{kind}": self.table.metric(f"{kind}ThrottleEvents", statistic="Sum", dimensions_map=place)
+            for name, place in places.items()
+        }
+        return cloudwatch.MathExpression(
+            expression=f"SUM([{', '.join(metrics)}])", using_metrics=metrics, label=f"{kind}s"
+        )
