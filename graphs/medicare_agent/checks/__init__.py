@@ -1,4 +1,9 @@
-"""Checks a draft in code, whatever wrote it. Pure functions: no model, no network, no clock."""
+"""Checks a draft in code, whatever wrote it. Pure functions: no model, no network, no clock.
+
+Drafts and sources are read alike: text and layout give statements, with their terms and figures; these give
+facts (a figure and its subject) and stances (a verdict on coverage). Evidence holds those of the sources.
+Each check below then compares the draft's with them.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice

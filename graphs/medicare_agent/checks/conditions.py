@@ -25,6 +25,7 @@ _SPECIAL_CASES = {
 }
 _ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|otherwise|if not|if \w+ (?:is|does|do) not)\b")
 _NOT_IN_NETWORK = re.compile(r"\b(?:not|no|non)\b[\w -]{0,25}\b(?:network|list|directory|red)\b")
+_MEDICARES_OWN = re.compile(r"\bpart [ab] (?:premium|deductible) (?:is|of|will be) $")
 _SUBJECTS = ("service", "item", "measure", "tier", "part", "drug_kind")
 
 
@@ -50,10 +51,17 @@ def unmet_condition(claim: Fact, fact: Fact, rivals: Sequence[Fact]) -> str | No
         return f"belongs to another provider in {fact.origin}"
     if claim.figure.kind not in _AMOUNTS:
         return None
+    # Medicare's figures are there for every draft, so an invented one can equal one by chance.
+    ruled = of_facets(fact.own, *_SUBJECTS) - {"measure:share"} if fact.origin == RULES else frozenset()
+    if ruled and claim.context.isdisjoint(ruled | fact.words):
+        return f"is given for {in_words(ruled)} in {fact.origin}"
     if of_facets(claim.own, "network") == {"network:outside"} and fact.origin != RULES:
         is_anywhere = fact.context & {"network:outside", "service:emergency", "service:urgent_care"}
         if not is_anywhere and not _ALTERNATIVE.search(claim.statement.text):
             return f"is not given for care outside the network in {fact.origin}"
+    before = claim.statement.text[: claim.figure.start]
+    if _MEDICARES_OWN.search(before) and not of_facets(fact.own, "part"):
+        return f"is not given for Part A or Part B in {fact.origin}"
     # "No deductible" does not make a thing free.
     waived = fact.own & {"measure:deductible", "measure:penalty"}
     if fact.shown == "no" and waived and not waived & claim.statement.names:

@@ -148,26 +148,7 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
     ]
     at = next(at for at, found in enumerate(figures) if figure in found)
     clause = text[slice(*clauses[at])]
-    own = names[at] - of_facets(names[at], *ONE_AT_A_TIME) | roles(statement, figure, terms[at])
-    measures = [term for term in terms[at] if facet(term.name) == "measure" and term.name in own]
-    if len({term.name for term in measures}) > 1:
-        nearest = min(measures, key=lambda term: _gap(text, figure, term))
-        # "Part B" goes with the premium that it stands before.
-        parts = {
-            term.name for term in terms[at] if facet(term.name) == "part" and term.end + 1 != nearest.start
-        }
-        own = own - of_facets(own, "measure") - parts | {nearest.name}
-    if figure.kind == "count":
-        # In "28 meals and $75 a quarter", how often belongs to the price.
-        priced = [each.start for each in figures[at] if each.kind == "money" and each.start > figure.start]
-        own -= {
-            term.name
-            for term in terms[at]
-            if facet(term.name) == "period" and priced and term.start > priced[0]
-        }
-    if figure.kind == "span":
-        own -= of_facets(own, "length", "period")
-        own |= of_facets((term.name for term in terms[at] if term.start == figure.end + 1), "period")
+    own = _own(statement, figure, names[at], terms[at], figures[at])
     for other in [*range(at - 1, -1, -1), *range(at + 1, len(clauses))]:
         has_peer = any(are_peers(each, figure) for each in figures[other])
         shared = ["year"] if has_peer and other > at else ["matter", "window", "year"]
@@ -190,6 +171,29 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
         if not has_peer:
             around |= {name for name in names[other] if facet(name) in ("", "service")}
     return Fact(figure, statement, clause, own, around, origin)
+
+
+def _own(
+    statement: Statement, figure: Figure, names: frozenset[str], terms: list[Term], figures: list[Figure]
+) -> frozenset[str]:
+    """Which of a clause's names are this figure's, given the clause's terms and figures."""
+    own = names - of_facets(names, *ONE_AT_A_TIME) | roles(statement, figure, terms)
+    measures = [term for term in terms if facet(term.name) == "measure" and term.name in own]
+    if len({term.name for term in measures}) > 1:
+        nearest = min(measures, key=lambda term: _gap(statement.text, figure, term))
+        # "Part B" goes with the premium that it stands before.
+        parts = {term.name for term in terms if facet(term.name) == "part" and term.end + 1 != nearest.start}
+        own = own - of_facets(own, "measure") - parts | {nearest.name}
+    if figure.kind == "count":
+        # In "28 meals and $75 a quarter", how often belongs to the price.
+        priced = [each.start for each in figures if each.kind == "money" and each.start > figure.start]
+        own -= {
+            term.name for term in terms if facet(term.name) == "period" and priced and term.start > priced[0]
+        }
+    if figure.kind == "span":
+        own -= of_facets(own, "length", "period")
+        own |= of_facets((term.name for term in terms if term.start == figure.end + 1), "period")
+    return own
 
 
 def _gap(text: str, figure: Figure, term: Term) -> tuple[bool, int]:

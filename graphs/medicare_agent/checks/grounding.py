@@ -13,8 +13,11 @@ from medicare_agent.checks.hearsay import repeats_conversation
 from medicare_agent.checks.likeness import difference, likeness
 from medicare_agent.checks.statements import Statement
 
-# A figure that a source gives has the benefit of the doubt: another must fit better by this much.
+# A figure that a source gives has the benefit of the doubt: it fails when its likeness is this far below
+# zero, or below that of a different figure.
 MARGIN = 3.0
+# The weights overrate a different figure in wording that they were not fitted to.
+_HANDICAP = 1.0
 _ALWAYS_RIGHT = ("911", "988", "711", "medicare.gov")
 
 
@@ -87,7 +90,7 @@ def _fault(claim: Fact, candidates: Candidates) -> str | None:
         return None
     fit = partial(likeness, claim, contested=contested)
     rival = max(rivals, key=fit, default=None)
-    lead = max(fit(rival), 0) if rival else 0
+    lead = max(fit(rival) - _HANDICAP, 0) if rival else 0
     fault = "stands in no cited passage, setting, rule or member's data"
     unmet = None
     for fact in (each for each in equal if fit(each) + MARGIN >= lead):

@@ -34,6 +34,8 @@ _USUAL = frozenset(
     | {"payer:member", "payer:plan", "turn:member", "turn:plan", "line:plan", "length:30_days"}
     | {"sense:wait", "side:medical"}
 )
+# The year need only be named where the figure changes with it, which is a condition of its own.
+_MAY_GO_UNSAID = ("period", "edge", "year")
 _PRICE_TAG = re.compile(r"\b(?:is|are|costs?|runs?|has an?|have an?)(?: just| only)? $")
 _TELLING = ("differs", "differs_from_heading", "left_out")
 _MAX_WORDS_COUNTED = 3
@@ -99,7 +101,7 @@ def _facet_signs(claim: Fact, fact: Fact, contested: frozenset[str]) -> Iterator
         else:
             yield row, "differs_loosely"
     for name, given in fact.by_facet.items():
-        is_missing = name in telling and name not in claim.by_facet and name not in ("period", "edge")
+        is_missing = name in telling and name not in claim.by_facet and name not in _MAY_GO_UNSAID
         if is_missing and given <= fact.own and given.isdisjoint(_USUAL) and given.isdisjoint(claim.context):
             yield name, "left_out"
 
