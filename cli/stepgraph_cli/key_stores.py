@@ -1,14 +1,15 @@
 """The two ways to manage keys: through a stack's API, or straight in its table."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from stepgraph.errors import InvalidRequestError
+from stepgraph.errors import InvalidRequestError, UnavailableError
 from stepgraph.validation import describe
-from stepgraph_cli.client import Api
+from stepgraph_cli.client import Api, path_of
 
 
 class KeysOverHttp:
@@ -22,10 +23,23 @@ class KeysOverHttp:
         return self._api.call("GET", "/api/v1/keys")["keys"]
 
     def revoke(self, key_id: str) -> Any:
-        return self._api.call("DELETE", f"/api/v1/keys/{quote(key_id, safe='')}")
+        return self._api.call("DELETE", path_of("api", "v1", "keys", key_id))
+
+
+@contextmanager
+def _naming_the_cause() -> Iterator[None]:
+    """The runtime says to try again, which is no help to someone whose shell is set up wrongly."""
+    try:
+        yield
+    except UnavailableError as error:
+        cause = str(error.__cause__ or error).rstrip(".")
+        raise UnavailableError(
+            f"{cause}. Check --table, AWS_DEFAULT_REGION and your AWS credentials."
+        ) from error
 
 
 class KeysInTable:
+    @_naming_the_cause()
     def __init__(self, table: str) -> None:
         from stepgraph import aws
         from stepgraph.access import api_keys
@@ -35,14 +49,17 @@ class KeysInTable:
         current_caller.set(Caller(aws.own_arn(), is_operator=True))
         self._keys = api_keys
 
+    @_naming_the_cause()
     def create(self, wanted: dict[str, Any]) -> Any:
         try:
             return self._keys.create_key(self._keys.NewKey.model_validate(wanted))
         except ValidationError as error:
             raise InvalidRequestError(describe(error.errors())) from None
 
+    @_naming_the_cause()
     def list(self) -> Any:
         return self._keys.list_keys()
 
+    @_naming_the_cause()
     def revoke(self, key_id: str) -> Any:
         return self._keys.revoke_key(key_id)

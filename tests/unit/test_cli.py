@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextvars import copy_context
 from importlib.metadata import version
 
 import pytest
@@ -57,6 +58,15 @@ def test_an_unexpected_error_is_one_line_unless_debugging(monkeypatch, tmp_path)
     assert (failed.exit_code, failed.stderr.count("\n"), "--debug" in failed.stderr) == (1, 1, True)
     with pytest.raises(ZeroDivisionError):
         stepgraph("--debug", "init", tmp_path)
+
+
+@pytest.mark.parametrize("command", ["create", "list", "revoke 3f9a1c20b7de"])
+def test_a_table_that_is_not_there_is_not_put_down_to_bad_luck(content_bucket, command):
+    # In a context of its own, since the command makes its caller the operator for good.
+    failed = copy_context().run(stepgraph, "keys", *command.split(), "--table", "elsewhere")
+
+    assert failed.exit_code == 1
+    assert "not found. Check --table, AWS_DEFAULT_REGION" in failed.stderr
 
 
 def test_init_fills_in_a_project(tmp_path):
