@@ -27,6 +27,12 @@ def draft_in(state: Any) -> dict[str, Any] | None:
     return draft if isinstance(draft, dict) and set(draft) >= _OF_A_DRAFT else None
 
 
+def crisis_in(event: str, data: Any) -> str | None:
+    """What the Medicare helper tells a run's followers as soon as it sees a crisis."""
+    crisis = data.get("crisis") if event == "custom" and isinstance(data, dict) else None
+    return str(crisis.get("message")) if isinstance(crisis, dict) else None
+
+
 def flag_names(draft: dict[str, Any]) -> str:
     return "; ".join(flag["name"] for flag in draft["flags"])
 

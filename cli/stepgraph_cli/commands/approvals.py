@@ -10,7 +10,7 @@ app = typer.Typer(help="See what waits for a person, and decide it.", no_args_is
 @app.command("list")
 def list_approvals(
     status: Annotated[
-        str, typer.Option(help="pending, approved, denied, answered, expired or all.")
+        str, typer.Option(help="pending, approved, denied, answered, expired, superseded or all.")
     ] = "pending",
     thread: options.OfThread = None,
     limit: options.Limit = 100,

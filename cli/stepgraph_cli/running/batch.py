@@ -12,7 +12,7 @@ from stepgraph_cli.client import Api
 from stepgraph_cli.failures import FAILED, WAITING, sentence
 from stepgraph_cli.output import notes, plain, print_json
 from stepgraph_cli.reading.rows import Row
-from stepgraph_cli.results import print_state
+from stepgraph_cli.results import crisis_in, print_state
 from stepgraph_cli.running.deciding import Decider, Json
 from stepgraph_cli.running.following import Follower, Outcome
 from stepgraph_cli.running.requests import Assistant
@@ -38,11 +38,9 @@ def run_all(
     def run_one(row: Row) -> Json:
         def listen(event: str, data: Any) -> None:
             # Told at once: the row's result may wait behind others, or its run may fail.
-            is_crisis = event == "custom" and isinstance(data, dict) and isinstance(data.get("crisis"), dict)
-            if is_crisis and row.line not in crises:
+            if (crisis := crisis_in(event, data)) is not None and row.line not in crises:
                 crises.add(row.line)
-                said = f"CRISIS at {_row_name(row.line, row.id)}: {data['crisis'].get('message')}"
-                notes.print(plain(said), style="bold red")
+                notes.print(plain(f"CRISIS at {_row_name(row.line, row.id)}: {crisis}"), style="bold red")
 
         try:
             outcome = Follower(api, replace(decider, may_ask=False), listen).start(assistant.request(row))

@@ -64,10 +64,8 @@ class Follower:
                 outcome.thread_id, outcome.run_id = data["thread_id"], data["run_id"]
                 self._followed.add(outcome.run_id)
             elif name == "error":
-                is_cancelled = data["error"] == "UserInterrupt"
-                outcome.error = ("" if is_cancelled else f"The run failed with {data['error']}: ") + data[
-                    "message"
-                ]
+                cause = "" if data["error"] == "UserInterrupt" else f"The run failed with {data['error']}: "
+                outcome.error = cause + data["message"]
             elif name in ("updates", "values") and isinstance(data, dict) and "__interrupt__" in data:
                 outcome.is_paused = True
             self._tell(name, data)

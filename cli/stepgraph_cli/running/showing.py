@@ -9,7 +9,7 @@ from stepgraph.errors import StepgraphError
 from stepgraph_cli.client import Api
 from stepgraph_cli.failures import WAITING
 from stepgraph_cli.output import notes, plain, print_json
-from stepgraph_cli.results import print_state
+from stepgraph_cli.results import crisis_in, print_state
 from stepgraph_cli.running import deciding
 from stepgraph_cli.running.following import Follower, Outcome
 
@@ -26,8 +26,8 @@ class Steps:
             self._note(f"thread {data['thread_id']}, run {data['run_id']}")
         elif name == "decision":
             self._note(f"{data['status']} by {data['decision']['by']}")
-        elif name == "custom" and isinstance(data, dict) and isinstance(data.get("crisis"), dict):
-            notes.print(plain(f"CRISIS: {data['crisis'].get('message')}"), style="bold red")
+        elif (crisis := crisis_in(name, data)) is not None:
+            notes.print(plain(f"CRISIS: {crisis}"), style="bold red")
         elif name == "custom" and isinstance(data, str):
             self._note(data)
         elif name == "values":
