@@ -225,8 +225,9 @@ def test_deleting_a_busy_thread_leaves_none_of_its_contents():
     call("GET", f"/threads/{cursor['thread_id']}", expect=404)
 
 
-def test_a_message_that_cannot_be_read_is_refused_before_it_is_stored():
-    body = {"assistant_id": "chat", "input": {"messages": [{"role": "member", "content": "hi"}]}}
+@pytest.mark.parametrize("messages", [[{"role": "member", "content": "hi"}], None])
+def test_a_message_that_cannot_be_read_is_refused_before_it_is_stored(messages):
+    body = {"assistant_id": "chat", "input": {"messages": messages}}
 
     assert "input.messages" in call("POST", "/runs", body, expect=422)["detail"]
 

@@ -27,7 +27,7 @@ def check_input(graph_id: str, request: RunRequest) -> None:
 def _check_messages(channels: dict[str, object], given: object) -> None:
     """Once checkpointed, a message that cannot be read would make the thread's state unreadable too."""
     for name, value in given.items() if isinstance(given, dict) else ():
-        if getattr(channels.get(name), "operator", None) is add_messages and value is not None:
+        if getattr(channels.get(name), "operator", None) is add_messages:
             try:
                 convert_to_messages(value if isinstance(value, list) else [value])
             except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError):
