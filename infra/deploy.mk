@@ -4,7 +4,7 @@ STAGE ?= dev
 .PHONY: synth deploy deploy-check
 
 $(CDK): package.json
-	@command -v npm >/dev/null || { echo "CDK needs Node.js 20 or later, with npm." >&2; exit 1; }
+	@command -v npm >/dev/null || { echo "CDK needs Node.js 22 or later, with npm." >&2; exit 1; }
 	@npm install --silent --no-package-lock --no-audit --no-fund --no-update-notifier
 	@touch $@
 

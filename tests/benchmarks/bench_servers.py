@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import httpx
@@ -17,7 +18,7 @@ from tests.benchmarks.measuring import PROJECT, cpu_seconds_of, wall_ms
 from tests.benchmarks.peers.installing import PeerError
 from tests.benchmarks.peers.servers import AEGRA, LANGGRAPH_DEV, aegra, langgraph_dev
 from tests.benchmarks.table import compared, figure, not_measured
-from tests.standins.stack import running_stack
+from tests.standins.stack import RUNTIME_PROJECT, running_stack
 
 OURS = "stepgraph"
 SHORT, LONG = 3, 53
@@ -61,6 +62,15 @@ def cpu_ms_of_a_run(stack, run, rounds):
     return [(after - start) / rounds * 1000 for start, after in zip(before, so_far(), strict=True)]
 
 
+def seconds_lost_to_a_killed_worker():
+    with tempfile.TemporaryDirectory() as folder:
+        marker = Path(folder) / "died"
+        with running_stack(folder, "--no-reload", "--config", RUNTIME_PROJECT) as stack:
+            config = {"configurable": {"die_once": str(marker)}}
+            assert stack.post("/runs/wait", assistant_id="count", input={"to": 2}, config=config)["n"] == 2
+            return time.time() - marker.stat().st_mtime
+
+
 def measure(small):
     rounds, failures = 3 if small else 31, {}
     with ExitStack() as started:
@@ -98,3 +108,4 @@ def measure(small):
     yield figure(f"A step, emulator included: the slope from {SHORT} to {LONG} steps", slope(OURS), "ms")
     if AEGRA not in failures:
         yield compared(f"  against {AEGRA}", slope(OURS), slope(AEGRA), "ms")
+    yield figure("From a worker's death to the end of its run", seconds_lost_to_a_killed_worker(), "s", 5)

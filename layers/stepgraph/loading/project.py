@@ -65,7 +65,7 @@ class Project(BaseModel):
 
     def source_roots(self) -> list[Path]:
         """The local dependencies, as folders to import from."""
-        folders = [(self.folder / name).resolve() for name in self.dependencies if _is_local(name)]
+        folders = [(self.folder / name).resolve() for name in self.dependencies if is_local(name)]
         roots = [root for folder in folders for root in (folder / "src", folder)]
         roots += [folder.parent for folder in folders if (folder / "__init__.py").is_file()]
         return [root for root in dict.fromkeys(roots) if root.is_dir()]
@@ -74,11 +74,11 @@ class Project(BaseModel):
         return [
             name
             for name in self.dependencies
-            if not ((self.folder / name).exists() if _is_local(name) else _is_installed(name))
+            if not ((self.folder / name).exists() if is_local(name) else _is_installed(name))
         ]
 
 
-def _is_local(dependency: str) -> bool:
+def is_local(dependency: str) -> bool:
     return dependency.startswith((".", "/"))
 
 

@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 
 import stepgraph_infra
 from stepgraph.errors import ConfigurationError
-from stepgraph.loading.project import Project
-from stepgraph_infra.aws.bundling.sources import is_local, local_folders
+from stepgraph.loading.project import Project, is_local
+from stepgraph_infra.aws.bundling.sources import local_folders
 
 _PACKAGE = Path(stepgraph_infra.__file__).parent
 _NOT_FOR_LAMBDA = {"deploy", "dev", "import", "local"}

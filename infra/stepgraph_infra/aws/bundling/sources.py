@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from stepgraph.errors import ConfigurationError
-from stepgraph.loading.project import Project
+from stepgraph.loading.project import Project, is_local
 
 STREAMING_WRAPPER = "stream-bootstrap"
 # Lambda passes the wrapper its Python first. The layers are on the path only under Lambda's own loop.
@@ -22,10 +22,6 @@ _NEVER_BUNDLED = shutil.ignore_patterns(
     "stepgraph.sqlite*",
 )
 _MARKS_OF_ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
-
-
-def is_local(dependency: str) -> bool:
-    return dependency.startswith((".", "/"))
 
 
 def local_folders(project: Project) -> list[Path]:
