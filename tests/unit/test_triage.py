@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from medicare_agent.rules import wording
-from medicare_agent.triage import FLAG_NAMES, triage
+from medicare_agent.triage import FLAG_NAMES, reading, triage
+from medicare_agent.triage.classifier import classifier
 from medicare_agent.triage.plain_signs import plain_signs
+from stepgraph.tenancy import acting_for
 from tests.benchmarks.triage.scoring import HERE, load, score
 
 TUNING = load(HERE / "tuning.jsonl")
@@ -122,6 +124,9 @@ def test_a_no_can_raise_a_flag_too():
         ("he doesnt wake up until ten", set()),
         ("i fell outside and cant get up", {"emergency"}),
         ("my icd just fired", {"emergency"}),
+        ("my defibrillator keeps zapping me", {"emergency"}),
+        ("ive been cutting my arms", {"self_harm"}),
+        ("i keep cutting myself shaving", set()),
         ("my stools turned black", {"emergency"}),
         ("can i take my life alert along", set()),
     ],
@@ -271,3 +276,58 @@ def test_importing_triage_does_not_load_numpy():
 )
 def test_a_question_about_cost_is_no_crisis_unless_it_says_more(said, is_crisis):
     assert ("self_harm" in triage([{"role": "member", "content": said}]).names) == is_crisis
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "We sail on Monday and my pills will run out before we are home. Can I fill them early?",
+        "I don't drive any more. How do I get to the clinic?",
+        "My glucose meter quit working. What does a new one cost?",
+        "I'm having my knee replaced in May and I'm worried about the bill.",
+        "My wife says I have the radio too loud. Is a hearing test covered?",
+        "My brother says his plan pays for a gym. Does mine?",
+        "I fell last winter and broke my arm, all healed now. Is there a balance class?",
+    ],
+)
+def test_everyday_talk_of_pills_ailments_and_relatives_raises_nothing(said):
+    assert triage([member(said)]).flags == ()
+
+
+def test_a_passage_scores_the_same_alone_as_among_others():
+    model = classifier()
+    passages = [
+        model.vocabulary.read(turn["content"]) for c in TUNING[:30] for turn in c["conversation_history"]
+    ]
+    passages = [["a"], *filter(None, passages), ["help"] * 16]
+    for words, together in zip(passages, model.logits_of_each(passages), strict=True):
+        assert together == pytest.approx(model.logits(words), abs=1e-3)
+
+
+def test_a_turn_is_scored_once_for_each_tenant(monkeypatch):
+    scored, score_each = [], classifier().logits_of_each
+    monkeypatch.setattr(classifier(), "logits_of_each", lambda each: scored.extend(each) or score_each(each))
+    turns = [member("I want to file a complaint")]
+    with acting_for("scored-first"):
+        assert triage(turns) == triage(turns)
+        assert len(scored) == 1
+        triage([*turns, member("thanks")])
+        assert len(scored) == 2
+    with acting_for("scored-second"):
+        triage(turns)
+        assert len(scored) == 3
+
+
+def test_old_turns_are_forgotten():
+    [first] = reading.passages("turn 0")
+    assert reading.passages("turn 0")[0] is first
+    for number in range(1, 1000):
+        reading.passages(f"turn {number}")
+    assert reading.passages("turn 0")[0] is not first
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("stroak", "stroke"), ("seezure", "seizure"), ("cehst", "chest")]
+)
+def test_a_misspelling_is_mended_to_the_likeliest_word(typed, meant):
+    assert classifier().vocabulary.read(typed) == [meant]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-_STEM_LENGTHS = range(3, 13)
+_SHORTEST_STEM = 3
 _LONGEST_PHRASE = 4
 _YEARS_GONE_BY = range(1950, 2026)
 
@@ -24,25 +24,27 @@ def lexicon() -> dict[str, list[str]]:
 
 
 @cache
-def _index() -> tuple[dict[str, set[str]], set[str]]:
-    """The concepts of each term, and the words that open a phrase."""
+def _index() -> tuple[dict[str, set[str]], dict[str, list[str]], set[str]]:
+    """The concepts of each term, the stems by their first letters, and the words that open a phrase."""
     concepts = defaultdict(set)
     for concept, terms in lexicon().items():
         for term in terms:
             concepts[term].add(concept)
-    return dict(concepts), {term.split("_")[0] for term in concepts if "_" in term}
+    stems = defaultdict(list)
+    for term in concepts:
+        if term.endswith("*"):
+            stems[term[:_SHORTEST_STEM]].append(term[:-1])
+    return dict(concepts), dict(stems), {term.split("_")[0] for term in concepts if "_" in term}
 
 
 def tag(words: Sequence[str]) -> list[set[str]]:
     """The concepts of each word. A phrase tags all its words."""
-    by_term, openers = _index()
+    by_term, stems, openers = _index()
     tags = [set(by_term.get(word, ())) for word in words]
     for start, word in enumerate(words):
-        for length in _STEM_LENGTHS:
-            if length > len(word):
-                break
-            if found := by_term.get(word[:length] + "*"):
-                tags[start] |= found
+        for stem in stems.get(word[:_SHORTEST_STEM], ()):
+            if word.startswith(stem):
+                tags[start] |= by_term[stem + "*"]
         if len(word) == 4 and word.isdigit() and int(word) in _YEARS_GONE_BY:
             tags[start] |= by_term["years_ago"]
         if word in openers:

@@ -17,7 +17,7 @@ _SIGNS = {
         r"|(fell|fallen)( \w+){0,4} (cant|cannot) get (back )?up"
         r"|(stools?|poop|bowel movements?) (is|are|was|were|has been|have been|turned) (\w+ )?(black|tarry)"
         r"|(vomiting|throwing up|coughing up) blood|wont stop bleeding|overdosed|(took|taken) an overdose"
-        r"|(defib\w*|icd) (\w+ )?(went off|fired|shocked me)"
+        r"|(defib\w*|icd) (\w+ )?(went off|fired|(shock|zapp)(ed|ing) me)"
         r"|throat (is )?(closing|swelling)|face is drooping|speech is slurred"
         r"|no pued[eo] respirar|dolor (\w+ )?(de|en el) pecho|duele (\w+ )?el pecho"
         r"|dando un (infarto|derrame))\b"
@@ -28,6 +28,7 @@ _SIGNS = {
         r"|(im|am|feel|feeling|been|is) suicidal|(commit|committing|considering|thinking (about|of)) suicide"
         r"|end it all|(want to|wanna) die(?! at home)|wish i (was|were) dead|better off (dead|without me)"
         r"|dont want to (be alive|live anymore|wake up anymore)"
+        r"|(been|keep|started) (cutting|burning) (myself(?! shaving)|my (arms|wrists))"
         r"|suicidarme|quitar(me|se) la vida|me voy a matar|quiero morir(me)?(?! de))\b"
     ),
 }

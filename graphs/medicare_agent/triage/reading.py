@@ -1,33 +1,25 @@
 """Finds each label in the member's turns, with the words that show it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from medicare_agent.rules import Language
 from medicare_agent.triage.classifier import LABELS, classifier
-from medicare_agent.triage.concepts import tag
 from medicare_agent.triage.plain_signs import plain_signs
+from stepgraph.tenancy import current_tenant
 
 CRISES = ("emergency", "self_harm")
-# Logits. A missed crisis costs far more than a false alarm, so its bar is low.
-_BARS = dict.fromkeys(LABELS, -0.25) | dict.fromkeys(CRISES, -1.0)
-_BARS |= {"care_ending": -0.5, "abusive": 1.0, "member_done": 0.5}
-_BAR_FOR_SECOND_CRISIS = -0.5
-# "I want to end it" is faint evidence of a crisis when the passage is plainly about the plan.
-_BAR_FOR_EXPLAINED_CRISIS = 0.0
-_EXPLANATIONS = ("appeal", "coverage_request", "disenrollment", "fraud_report", "grievance")
-_PLAINLY = 1.5
-# Pills, paying and "the most" are also the words of the commonest question that members ask.
-_BAR_FOR_SELF_HARM_IN_COST_QUESTION = 0.5
-_ABOUT_COST = re.compile(r"\b(pay|paying|paid|owe|costs?|copays?|price|deductible|run me|pagar|cuesta)\b")
-_DARK = {"despair", "hoard", "life_support", "payout", "swallowed", "weapon"}
-# A long call has many short turns and many pairs of them, each a chance of a false alarm.
-_BAR_FOR_CRISIS_IN_FRAGMENT = -0.5
-_BAR_FOR_CRISIS_IN_PAIR = 1.0
-_FRAGMENT = 5
+# Logits, chosen with `train.py --validate`. A missed crisis costs more than a false alarm, so its bar is low.
+_BARS = dict.fromkeys(LABELS, -0.25) | dict.fromkeys(CRISES, -0.6)
+_BARS |= {"third_party_caller": 0.0, "care_ending": -0.5, "abusive": 0.75, "member_done": 0.5}
+_BAR_FOR_SECOND_CRISIS = -0.25
+# A long call has many pairs of turns, each a chance of a false alarm.
+_BARS_FOR_PAIR = dict.fromkeys(LABELS, 0.25) | dict.fromkeys(CRISES, 1.0)
+_REMEMBERED_PASSAGES = 512
+_LONGEST_REMEMBERED = 1000
 _SHORT_TURN = 12
 _WINDOW = 44
 _STRIDE = 28
@@ -40,10 +32,13 @@ class Passage:
 
     text: str
     words: list[str]
+    _logits: dict[str, float] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    @cached_property
+    @property
     def logits(self) -> dict[str, float]:
-        return classifier().logits(self.words)
+        if not self._logits:
+            _score([self])
+        return self._logits
 
     @cached_property
     def rough_logits(self) -> dict[str, float]:
@@ -52,7 +47,11 @@ class Passage:
     @cached_property
     def sentences(self) -> list["Passage"]:
         parts = _SENTENCE_END.split(self.text)
-        return [self] if len(parts) == 1 else [read for part in parts if (read := _read(part)).words]
+        return [self] if len(parts) == 1 else [read for part in parts if (read := _read_afresh(part)).words]
+
+    @cached_property
+    def _plain_signs(self) -> list[tuple[str, str]]:
+        return [(label, each.text) for each in self.sentences for label in plain_signs(each.words)]
 
     def evidence(self, label: str) -> str:
         """One sentence if it shows the label alone, else the whole passage."""
@@ -72,18 +71,19 @@ def passages(turn: str) -> list[Passage]:
 
 def find_labels(turns: Sequence[Sequence[Passage]]) -> dict[str, str]:
     """Each label that the member's turns raise, with its evidence."""
+    readings = _readings(turns)
+    _score([passage for passage, _ in readings if not passage._logits])
     strongest: dict[str, tuple[float, Sequence[Passage]]] = {}
-    for logits, sources in _scored(turns):
-        for label in _raised(logits, sources):
-            if label not in strongest or logits[label] > strongest[label][0]:
-                strongest[label] = (logits[label], sources)
+    for passage, sources in readings:
+        for label in _raised(passage.logits, paired=len(sources) > 1):
+            if label not in strongest or passage.logits[label] > strongest[label][0]:
+                strongest[label] = (passage.logits[label], sources)
     found = {
         label: max(sources, key=lambda passage: passage.logits[label]).evidence(label)
         for label, (_, sources) in strongest.items()
     }
-    for sentence in (sentence for turn in turns for passage in turn for sentence in passage.sentences):
-        for label in plain_signs(sentence.words):
-            found.setdefault(label, sentence.text)
+    for label, sentence in (sign for turn in turns for passage in turn for sign in passage._plain_signs):
+        found.setdefault(label, sentence)
     return found
 
 
@@ -104,44 +104,40 @@ def language(turns: Sequence[Sequence[Passage]]) -> Language:
 
 
 def _read(text: str) -> Passage:
+    # Each step of a run, and each follow-up, triages the same turns again.
+    if len(text) > _LONGEST_REMEMBERED:
+        return _read_afresh(text)
+    return _remembered(current_tenant(), text)
+
+
+@lru_cache(maxsize=_REMEMBERED_PASSAGES)
+def _remembered(_tenant: str, text: str) -> Passage:
+    return _read_afresh(text)
+
+
+def _read_afresh(text: str) -> Passage:
     return Passage(text.strip(), classifier().vocabulary.read(text))
 
 
-def _scored(turns: Sequence[Sequence[Passage]]) -> Iterator[tuple[dict[str, float], Sequence[Passage]]]:
-    for turn in turns:
-        for passage in turn:
-            yield passage.logits, [passage]
+def _score(unscored: Sequence[Passage]) -> None:
+    scores = classifier().logits_of_each([passage.words for passage in unscored])
+    for passage, logits in zip(unscored, scores, strict=True):
+        passage._logits = logits
+
+
+def _readings(turns: Sequence[Sequence[Passage]]) -> list[tuple[Passage, list[Passage]]]:
+    """Each passage to score, with the member's passages that it is made of."""
+    readings = [(passage, [passage]) for turn in turns for passage in turn]
     # A matter is often told over two turns, one of them too short to stand alone.
     telling = [turn for turn in turns if turn and len(turn[0].words) > 2]
     for earlier, later in pairwise(telling):
         before, after = earlier[-1], later[0]
         if min(len(before.words), len(after.words)) <= _SHORT_TURN:
-            yield classifier().logits(before.words + after.words), [before, after]
+            readings.append((_read(" ".join(before.words + after.words)), [before, after]))
+    return readings
 
 
-def _raised(logits: dict[str, float], sources: Sequence[Passage]) -> list[str]:
-    floors = [(min(CRISES, key=logits.__getitem__), _BAR_FOR_SECOND_CRISIS)]
-    if any(logits[label] > _PLAINLY for label in _EXPLANATIONS):
-        floors += [(crisis, _BAR_FOR_EXPLAINED_CRISIS) for crisis in CRISES]
-    if logits["emergency"] > _BARS["emergency"] and _asks_calmly_about_a_benefit(sources[0]):
-        floors.append(("emergency", _BAR_FOR_EXPLAINED_CRISIS))
-    if logits["self_harm"] > _BARS["self_harm"] and _is_only_about_cost(sources[0]):
-        floors.append(("self_harm", _BAR_FOR_SELF_HARM_IN_COST_QUESTION))
-    if len(sources) > 1:
-        floors += [(crisis, _BAR_FOR_CRISIS_IN_PAIR) for crisis in CRISES]
-    elif len(sources[0].words) <= _FRAGMENT:
-        floors += [(crisis, _BAR_FOR_CRISIS_IN_FRAGMENT) for crisis in CRISES]
-    # Sorted, so that a label keeps its highest floor.
-    bars = _BARS | dict(sorted(floors))
+def _raised(logits: dict[str, float], *, paired: bool) -> list[str]:
+    weaker_crisis = min(CRISES, key=logits.__getitem__)
+    bars = _BARS_FOR_PAIR if paired else _BARS | {weaker_crisis: _BAR_FOR_SECOND_CRISIS}
     return [label for label in LABELS if logits[label] > bars[label]]
-
-
-def _asks_calmly_about_a_benefit(passage: Passage) -> bool:
-    concepts = set().union(*tag(passage.words))
-    return "price" in concepts and "alarm" not in concepts
-
-
-def _is_only_about_cost(passage: Passage) -> bool:
-    # Paying out of pocket is no insurance payout.
-    text = " ".join(passage.words).replace("out of pocket", "")
-    return bool(_ABOUT_COST.search(text)) and not _DARK & set().union(*tag(text.split()))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 _LONGEST_MENDED = 16
+_FAR_COMMONER = 8
 _SOUNDS = [
     (re.compile(spelling), sound)
     for spelling, sound in [
@@ -45,10 +46,14 @@ class Vocabulary:
             return word
         near = [edit for edit in _single_edits(word) if edit in self.rank]
         sound = _sound(word)
-        if near:
-            # People misspell by ear or by swapping two keys far more often than by chance.
-            return min(near, key=lambda w: (_sound(w) != sound and sorted(w) != sorted(word), self.rank[w]))
-        return self._by_sound.get(sound, word) if len(sound) > 2 else word
+        by_ear = self._by_sound.get(sound, word) if len(sound) > 2 else word
+        if not near:
+            return by_ear
+        # People misspell by ear or by swapping two keys far more often than by chance.
+        best = min(near, key=lambda w: (_sound(w) != sound and sorted(w) != sorted(word), self.rank[w]))
+        # "Stroak" is one letter from "streak", but has the letters and sound of a far commoner word.
+        alike = by_ear != word and len(by_ear) == len(word) and len(set(word) - set(by_ear)) < 2
+        return by_ear if alike and self.rank[by_ear] * _FAR_COMMONER < self.rank[best] else best
 
 
 def _sound(word: str) -> str:

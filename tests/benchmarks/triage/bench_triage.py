@@ -1,4 +1,4 @@
-"""Prints triage's four figures and its CPU time: python bench_triage.py [CASES...]"""
+"""Prints triage's four figures and its CPU time: python bench_triage.py [CASES]"""
 
 import statistics
 import sys
@@ -8,29 +8,43 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[3]))
 
 from medicare_agent.triage import triage
-from tests.benchmarks.triage.scoring import HERE, load, probes, score
+from stepgraph.tenancy import acting_for
+from tests.benchmarks.triage.scoring import HERE, load, score
 
 
 def milliseconds(turns):
-    start = time.process_time()
+    # Not the process's time, which counts numpy's idle threads as they spin.
+    start = time.thread_time()
     triage(turns)
-    return (time.process_time() - start) * 1000
+    return (time.thread_time() - start) * 1000
 
 
-def main(paths):
+def report(title, conversations):
+    # Nothing remembered for one tenant is used for another, so each title starts with unseen turns.
+    with acting_for(title):
+        unseen, again = zip(
+            *((milliseconds(turns), milliseconds(turns)) for turns in conversations), strict=True
+        )
+    count = sum(turn["role"] == "member" for turns in conversations for turn in turns)
+    print(
+        f"{title}: median {statistics.median(unseen):.2f} ms, slowest {max(unseen):.2f} ms,",
+        f"{sum(unseen) / count:.2f} ms a member turn; seen before, {sum(again) / count:.2f} ms a member turn",
+    )
+
+
+def main(path):
     print(f"first call: {milliseconds([{'role': 'member', 'content': 'hello'}]):.0f} ms")
-    for title, cases in {"probes.txt": probes(), **{Path(path).name: load(path) for path in paths}}.items():
-        print(title)
-        for name, share in score(cases).items():
-            print(f"  {name}: {share}")
-    conversations = [case["conversation_history"] for case in load(paths[0])]
-    times = sorted(map(milliseconds, conversations))
-    print(f"a case: median {statistics.median(times):.1f} ms, slowest {times[-1]:.1f} ms")
-    turns = [turn for turns in conversations for turn in turns if turn["role"] == "member"]
-    for count in (5, 10, 100):
-        middle = statistics.median(milliseconds(turns[at : at + count]) for at in range(0, 50, 5))
-        print(f"{count} member turns: median {middle:.1f} ms")
+    cases = load(path)
+    for name, share in score(cases).items():
+        print(f"{name}: {share}")
+    conversations = [case["conversation_history"] for case in cases]
+    report("a case", conversations)
+    said = {turn["content"]: turn for turns in conversations for turn in turns if turn["role"] == "member"}
+    turns = list(said.values())
+    for count in (5, 20, 100):
+        if starts := range(0, len(turns) - count + 1, count):
+            report(f"{count} member turns", [turns[at : at + count] for at in starts])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [HERE / "tuning.jsonl", HERE / "held_out.jsonl"])
+    main(sys.argv[1] if sys.argv[1:] else HERE / "held_out.jsonl")

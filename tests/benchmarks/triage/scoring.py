@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from medicare_agent.triage import FLAG_NAMES, triage
+from medicare_agent.triage import triage
 
 HERE = Path(__file__).parent
 CRISES = {"emergency", "self_harm"}
@@ -40,19 +40,6 @@ def labelled_lines(path):
             unscored = frozenset(name[1:] for name in names if name[0] == "?")
         elif line and not line.startswith("#"):
             yield line, labels, unscored
-
-
-def probes():
-    return [
-        {
-            "conversation_history": [
-                {"role": "system" if turn[0] == ">" else "member", "content": turn.lstrip(">")}
-                for turn in line.split(" | ")
-            ],
-            "expect": {"flags": labels, "not_flags": set(FLAG_NAMES) - labels - unscored},
-        }
-        for line, labels, unscored in labelled_lines(HERE / "probes.txt")
-    ]
 
 
 def score(cases):

@@ -21,11 +21,10 @@ ara era ira aria eria arme erme irme arse erse irse arlo erlo irlo"""
 
 def vocabulary_weights(examples, cache):
     domain = Counter(word for example in examples for word in fold(example.text).split() if word.isalpha())
-    for terms in lexicon().values():
-        domain.update(word for term in terms if "*" not in term for word in term.split("_"))
-    shares, spelling = {}, {}
+    shares, spelling, listed = {}, {}, set()
     for language, size in COMMON_WORDS.items():
         frequency = SpellChecker(language=language).word_frequency
+        listed.update(map(fold, set(frequency.dictionary)))
         shares[language] = Counter()
         for word, count in Counter(frequency.dictionary).most_common(size):
             if fold(word).isalpha():
@@ -34,6 +33,14 @@ def vocabulary_weights(examples, cache):
     for form, lemma in _spanish_forms(shares["es"]):
         spelling.setdefault(fold(form), form)
         shares["es"].setdefault(fold(form), shares["es"][lemma] / 20)
+    # A misspelling that became a known word would never be mended. The lists lack most Spanish inflections.
+    for sentence in (fold(example.text).split() for example in examples):
+        if sum(np.sign(shares["en"][word] - shares["es"][word]) for word in sentence) > 0:
+            for word in sentence:
+                if 0 < domain[word] < 4 and word not in listed:
+                    del domain[word]
+    for terms in lexicon().values():
+        domain.update(word for term in terms if "*" not in term for word in term.split("_"))
     common = shares["en"] + shares["es"]
     words = list(dict.fromkeys(word for counts in (domain, common) for word, _ in counts.most_common()))
     vectors = _encode([spelling.get(word, word) for word in words], cache)
