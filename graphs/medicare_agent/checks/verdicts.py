@@ -2,48 +2,68 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 CARRY_OVER = "carry-over"
 COUNTS = "counts toward a limit"
 PART_B = "Part B premium"
-_ADVERBS = r"(?:(?:\w+ly|also|still|all|both|always|now|indeed|even|only|ever|be|being|been|yet) ){0,3}"
-NOT_COVERED = re.compile(
-    r"\b(?:is|are) not (?:\w+ )?benefits\b|\bat your own (?:expense|cost)|"
-    rf"\b(?:not|never|no longer|neither|nor) {_ADVERBS}(?:covered|included|offered|paid for|eligible"
-    r"|reimbursed"
-    r"|an? (?:eligible|allowed|approved) (?:purchase|item|expense)"
-    r"|(?:an? |1 of (?:the|your|our) |among (?:the|your|our) )(?:\w+ ){0,2}(?:benefits?|services?)|part of"
-    r"|something (?:\w+ ){1,2}(?:covers?|pays? for))\b"
-    rf"|\b(?:not|never|no longer|unable to|not able to) {_ADVERBS}(?P<verb>covers?|includes?|pays? for"
-    r"|pay (?:anything )?towards?|pay anything for|help (?:pay for|with the cost of)|reimburse|offers?"
-    r"|extend to|(?:used|spent|(?:use|spend) (?:it|(?:your|the) \w+)) (?:for|on"
-    r"|towards?|to buy)|have coverage for)\b"
-    r"|\b(?:excluded|exclusions?|non-?covered|(?P<verb2>excludes?|no (?:coverage|benefit) for)"
-    r"|no \w+ (?:coverage|benefit)|falls? outside)\b"
-    r"|\b(?:pay|responsible for) the (?:full|entire|whole) (?:cost|price)"
-    r"|\b(?P<verb6>(?:have|need) to pay for)(?= [\w ]{1,40}(?:yourself|on your own|entirely out of pocket))"
-    r"|\bno (?:se |l[oa]s? |le )?(?:(?P<verb3>cubre|cubrimos|incluye|paga por|ofrece)n?|(?:estan?|es"
-    r"|son) (?:\w+ )?(?:cubiert|incluid|benefici)\w+|tienen? cobertura)\b|\bexcluid[oa]s?\b"
+WAIVED = "waived"
+_ADVERBS = (
+    r"(?:(?:\w+ly|also|still|all|both|always|now|indeed|even|only|ever|be|being|been|yet|not|never|no longer"
+    r"|neither) ){0,3}"
 )
-COVERED = re.compile(
-    r"\b(?:is|are) (?:an? )?benefits? (?:of|under|in)\b|"
-    rf"\b(?:is|are|be|am|remains?|stays?|get|estan?|estaran?) {_ADVERBS}(?:covered|included|cubiert[oa]s?"
-    r"|incluid[oa]s?"
-    r"|(?:an? |another )?(?:covered|plan) (?:benefit|service|option|item)s?|part of (?:your|the"
-    r"|our) (?:\w+ )?(?:plan|benefits?"
-    r"|coverage))\b(?P<verb4> for)?"
-    r"|\b(?P<verb>covers?|(?:plan|we|medicare|benefit|allowance|it|and) (?:\w+ )?(?:pays? for"
-    r"|pays? toward)|have (?:coverage|a benefit) for|helps? (?:pay for|with the cost of)"
+_PLAN = r"(?:plan|we|medicare|benefits?|coverage|allowance|it|and|not|never) (?:\w+ ){0,2}?"
+_PAYS = (
+    r"(?:pay(?:s|ing)? (?:anything )?(?:for|towards?)|reimburses?|repays?"
+    r"|helps? (?:pay for|with the cost of)|(?<=plan )helps with)"
+)
+_IS = (
+    r"(?:\b(?:is|are|be|am|remains?|stays?|get|ha(?:s|ve) you|(?=not |never ))"
+    r"|(?:^|:)(?= ?(?:covered|included|eligible)(?:[^\w ]|$| (?:when|if|with|for|up|at|in)\b)))"
+)
+_A_BENEFIT = (
+    r"(?:covered|included|offered|provided|eligible|reimburs(?:ed|able)|repaid|paid (?:for|by the plan))"
+    r"(?: for coverage|(?P<verb> for))?"
+    r"|(?:an? |another |(?:1 of|among|part of) (?:the|your|our|this|that) )(?:[\w']+ ){0,2}"
+    r"(?:benefits?|coverage)"
+    r"|(?:an? |another |(?:1 of|among) \w+ )?(?:covered|plan|eligible|allowed|approved) "
+    r"(?:benefit|service|option|item|purchase|expense)s?|benefits"
+    r"|part of (?:the|your|our|this) (?:\w+ )?plan"
+    rf"|(?:something|(?:1 of|among) the \w+|part of what) (?:\w+ ){{1,4}}?(?:covers?|{_PAYS}|buy|offers?)"
+)
+_COVERS = (
+    rf"covers?|{_PLAN}(?:{_PAYS}|includes?|offers?|provides?|comes with|extends? to)"
+    r"|(?:have|is) (?:coverage|a benefit) for|(?:are )?entitled to"
     r"|can get(?= [\w ]{1,30} (?:through|under) (?:the|your) plan)"
-    r"|(?:plan|benefits?|coverage|we) (?:\w+ )?(?:includes?|offers?|provides?|comes with)|cubren?|cubrimos"
-    r"|cubrira|(?:plan|beneficio) (?:incluye|ofrece)"
-    r"|can (?:also )?(?:(?:use|put|spend|apply) (?:it|(?:your|the|that) (?:\w+ )?(?:allowance|benefit"
-    r"|credit|card|funds|balance|\$[\d,]+))|be (?:used|spent)) (?:for|on|towards?|to buy)"
-    r"|you are (?:eligible for"
-    r"|entitled to))\b"
-    r"|\b(?:falls?|comes?) under (?:the|your) \w+ (?:benefit|coverage)"
-    r"|\b(?P<verb5>you (?:do )?have)(?= \w+ (?:coverage|benefits?)\b)"
-    r"|(?:^|: )covered\b(?=[.:,]|$| when| if| with| for| up| at| in)"
+    r"|you (?:do )?have(?= \w+ (?:coverage|benefits?)\b)"
+    rf"|(?:can|may) {_ADVERBS}(?:(?:use|put|spend|apply) (?:it|them|(?:your|the|that|those) (?:\w+ )?\S+)"
+    r"|used|spent) (?:for|on|towards?|to buy)"
+    r"|cubren?|cubrimos|cubriran?|(?:plan|beneficio) (?:\w+ )?(?:incluye|ofrece|paga)|no (?:incluye|ofrece)"
+)
+# Each of these says that a thing is covered, unless it is denied. The thing follows a named group.
+_GRANTS = re.compile(
+    rf"{_IS} ?\b{_ADVERBS}(?:{_A_BENEFIT})\b|\b(?P<verb2>{_COVERS})\b"
+    r"|\b(?:falls?|comes?) (?:under|within) (?:the|your) (?:\w+ )?(?:benefit|coverage)"
+    r"|\b(?:(?:estan?|estaran?|es|son) (?:\w+ )?(?:cubiert|incluid|benefici)\w+|tienen? cobertura)\b"
+)
+_EXCLUDES = re.compile(
+    r"\b(?:excluded|exclusions?|excluid[oa]s?|non-?covered|ineligible|(?:is|are) left out"
+    r"|(?:falls?|is|are) outside (?:\w+ ){1,2}(?:benefits?|coverage)"
+    r"|(?:at|be|is|are) your own (?:expense|cost)"
+    r"|(?:pay|responsible for) the (?:full|entire|whole) (?:cost|price)"
+    r"|(?:pay for|buy) (?:it |them |that )?(?:yourself|on your own)"
+    r"|(?P<verb>excludes?|excluye|no (?:coverage|benefit) (?:for|in)"
+    r"|(?:have|need) to pay for(?= [\w ]{1,40}(?:yourself|on your own|entirely out of pocket)))"
+    r"|(?:(?<=is )|(?<=has )|(?<=have ))no (?!extra|additional)\w+ (?:coverage|benefit))\b"
+)
+_DENIES = re.compile(
+    r"\b(?:not(?! only)|never|no longer|unable)(?: \w+){0,3} ?$|\bno (?:se |l[oa]s? |les? )*$"
+    r"|^\W*no\b(?!,)|\b(?:neither|nor|none|nothing (?:is|in)|ni|tampoco)\b"
+)
+# These have a verdict's words, and say what a thing costs.
+_ABOUT_PRICE = re.compile(
+    r"\b(?:you|members?) (?:\w+ ){0,2}(?:not|never) (?:\w+ ){0,2}pay (?:anything|for)\b"
+    r"|\bincluded in (?:\S+ ){1,3}(?:copay|price|cost|amount|total|premium)|\bup ?front\b"
 )
 NEEDS = {
     "referral": re.compile(r"\b(?:referrals?|referidos?|referencias?|remision)\b"),
@@ -61,10 +81,12 @@ _CARRIES = re.compile(
     r"(?:next|following) (?:quarter|month|year)(?!'s))\b"
 )
 _COUNTS = re.compile(
-    r"\b(?:count(?:s|ed)?|appl(?:y|ies)|go(?:es)?) (?:towards?|against)\b(?=[\w $,'-]{0,45}\b(?:it|max\w*"
+    r"\b(?:(?:count(?:s|ed)?|appl(?:y|ies)|go(?:es)?) (?:towards?|against)|included in)\b"
+    r"(?=[\w $,'-]{0,45}\b(?:it|max\w*"
     r"|limit|total"
     r"|cap|rides|trips)s?\b)|\bcuentan? para\b"
 )
+_WAIVED = re.compile(r"\bwaive[ds]?\b")
 # Said of a service, this is prior authorization. It is too loose to need a source of its own.
 _APPROVAL = re.compile(r"\b(?:approval|authorization)\b")
 _NEED = re.compile(
@@ -75,12 +97,36 @@ NEGATION = re.compile(r"\b(?:not|nor|no|never|without|sin|nunca|neither|none)\b"
 _DENIED = re.compile(
     r"\b(?:not|never) (?:be |get |\w+ly )?$|\bno $|^\W*(?:no|nothing)\b(?!,)|\b(?:neither|none|nor)\b"
 )
+_NONE_OF = re.compile(r"\b(?:neither|none|nor)\b|^\W*no\b(?!,)")
 _UNSURE = re.compile(
     r"\b(?:whether|if|may|might|could|what|which|how|once|when|confirm|promise|guarantee|sure"
     r"|(?<!sorry to )(?<!happy to )(?<!glad to )say|hoping"
     r"|hoped|wish|thought|told"
     r"|asking|asked|ask|request|want|si|podria|que|cuando|confirmar|garantizar|prometer)\b"
 )
+
+
+class Verdict(NamedTuple):
+    holds: bool
+    before: str
+    words: str
+    after: str
+    takes_object: bool
+
+
+def coverage_verdict(clause: str) -> Verdict | None:
+    """The clause's words for covered or excluded. Any of them may be denied, so denial is read apart."""
+    found = _EXCLUDES.search(clause) or _GRANTS.search(clause)
+    if not found:
+        return None
+    before = clause[: found.start()]
+    if _ABOUT_PRICE.search(clause, max(0, found.start() - 20)):
+        return None
+    denied = bool(_DENIES.search(before.rpartition(", ")[2] if "neither" not in before else before))
+    if found.re is _GRANTS:
+        denied = denied or bool(re.search(r"\b(?:not(?! only)|never|no|neither)\b", found[0]))
+    holds = (found.re is _GRANTS) != denied
+    return Verdict(holds, before, found[0], clause[found.end() :], any(found.groupdict().values()))
 
 
 def other_verdicts(clause: str, *, in_source: bool) -> Iterator[tuple[str, bool]]:
@@ -91,6 +137,8 @@ def other_verdicts(clause: str, *, in_source: bool) -> Iterator[tuple[str, bool]
 
     if (carries := _CARRIES.search(clause)) and is_asserted(before := clause[: carries.start()]):
         yield CARRY_OVER, not _DENIED.search(before)
+    if (waived := _WAIVED.search(clause)) and not _UNSURE.search(before := clause[: waived.start()]):
+        yield WAIVED, not _DENIED.search(before)
     if counts := _COUNTS.search(clause):
         before = clause[: counts.start()]
         if is_asserted(before.rpartition(",")[2]):
@@ -101,12 +149,18 @@ def other_verdicts(clause: str, *, in_source: bool) -> Iterator[tuple[str, bool]
             need = min(needs, key=lambda found: abs(found.start() - named.start()))
             start, end = min(need.start(), named.start()), max(need.end(), named.end())
             if is_asserted(clause[:end].rpartition(",")[2].replace(need[0], "")):
-                yield predicate, not NEGATION.search(clause, max(0, start - 12), end)
+                denied = NEGATION.search(clause, max(0, start - 12), end) or _NONE_OF.search(clause, 0, start)
+                yield predicate, not denied
 
 
-def is_supposed(clause: str, verdict: re.Match[str]) -> bool:
-    before = clause[: verdict.start()].rpartition(",")[2]
+def is_supposed(clause: str, verdict: Verdict) -> bool:
+    before = verdict.before.rpartition(",")[2]
     # "That covers everything" and "the list shows all the plan covers" name no benefit.
     if re.search(r"\b(?:everything|anything|all|^that)(?: the| your)?(?: plan)? $", before):
         return True
-    return bool(_UNSURE.search(before + verdict[0]) or re.search(r"\b(?:otherwise|elsewhere)\b", clause))
+    # In "care that Medicare covers", the verb only picks the care out.
+    if verdict.takes_object and not verdict.after.strip(" .!,") and not re.search(r"\b(?:is|are)\b", before):
+        return True
+    return bool(
+        _UNSURE.search(before + re.sub(r"^may\b", "", verdict.words)) or re.search(r"\botherwise\b", clause)
+    )
