@@ -6,6 +6,7 @@ from typing import NamedTuple
 from medicare_agent.checks.evidence import MEMBER_DATA, RULES, Evidence
 from medicare_agent.checks.facts import Fact
 from medicare_agent.checks.figures import PEER_KINDS, stands_in
+from medicare_agent.checks.readers import as_number
 from medicare_agent.checks.terms import of_facets
 
 # In a source these support a figure, but they are too loose to be held against a draft.
@@ -29,12 +30,22 @@ def find_candidates(claim: Fact, evidence: Evidence) -> Candidates:
     equal = [
         fact for fact in searched if stands_in(claim.figure, fact.figure) or (stay and _falls_in(stay, fact))
     ]
-    equal = equal or _ends_of_range(claim, peers)
+    equal = (equal or _ends_of_range(claim, peers)) + _without_unit(claim, evidence)
+    if claim.figure.value.startswith("/") and not any(each.figure.value.startswith("/") for each in peers):
+        # Where no source names a day of the month, "after the 12th" may count visits.
+        equal += [
+            each for each in evidence.facts_by_kind["count"] if f"/{each.figure.value}" == claim.figure.value
+        ]
     # The words of a clause cannot tell apart two figures that both stand in it.
     settled = {fact.figure[:2] for fact in equal} | claim.in_clause
-    # The plan's own figure yields to Medicare's only for a named enrollment period or part of Medicare.
-    in_plan = any(fact.origin != RULES for fact in equal)
-    ruled = of_facets(claim.own, "window", "part") if in_plan else claim.own | claim.around
+    # The plan's own figure yields to Medicare's only for a named enrollment period or part of Medicare, or
+    # for a matter that the plan does not give it for.
+    in_plan = [fact.context for fact in equal if fact.origin != RULES]
+    ruled = claim.own | claim.around
+    if in_plan:
+        ruled = of_facets(claim.own, "window", "part") | of_facets(claim.stated, "matter").difference(
+            *in_plan
+        )
     # The member's own figure prevails over the plan's, but only on a subject that the draft names.
     is_own = any(fact.origin == MEMBER_DATA for fact in equal)
     topics = of_facets(claim.own, "service", "item", "measure", "progress")
@@ -46,6 +57,21 @@ def find_candidates(claim: Fact, evidence: Evidence) -> Candidates:
         if fact.figure[:2] not in settled and fact.shown not in LOOSE
     ]
     return Candidates(equal, rivals, claim.own & frozenset().union(*(fact.own for fact in equal + rivals)))
+
+
+def _without_unit(claim: Fact, evidence: Evidence) -> list[Fact]:
+    """A field's bare 9 may be dollars, visits or hours."""
+    if claim.figure.kind not in ("money", "percent", "count", "span", "distance"):
+        return []
+    numbers = [as_number(each) for each in re.findall(r"\d[\d,]*(?:\.\d+)?", claim.shown)]
+    return [
+        fact
+        for fact in evidence.facts
+        if fact.origin == MEMBER_DATA and not stands_in(claim.figure, fact.figure)
+        if [fact.statement.bare_number] == numbers
+        and not fact.about("measure")
+        and fact.figure.kind != "year"
+    ]
 
 
 def _falls_in(claimed: list[float], fact: Fact) -> bool:

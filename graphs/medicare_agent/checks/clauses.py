@@ -27,6 +27,7 @@ _CLAUSE_END = re.compile(
 _LEADS_ITS_WORDS = re.compile(r"(?: (?!and|or|y\b|o\b)[\w-]+){0,3}? (?:for|at|to|para|por|en)\b")
 # In "$35 versus $110", no word belongs to one figure more than to the other.
 _PAIRING = (" or ", " o ", " versus ", " vs ", " vs. ")
+_NO_WORDS_LEFT = re.compile(r"[.;]|$|.*respectiv")
 
 
 def cuts_around(statement: Statement, figure: Figure) -> list[int]:
@@ -35,11 +36,13 @@ def cuts_around(statement: Statement, figure: Figure) -> list[int]:
     cuts = {found.start() for found in _CLAUSE_END.finditer(text)}
     unbroken = [term[1:] for term in statement.terms] + [each[2:] for each in statement.figures]
     peers = [each for each in statement.figures if are_peers(each, figure)]
-    weighty = [each for each in statement.figures if each.kind not in ("year", "number", "count")]
+    weighty = [each for each in statement.figures if each.kind not in ("year", "count")]
     for figures, breaks in ((peers, _BREAKS), (weighty, _BREAKS[:2])):
         for one, following in pairwise(figures):
             between = text[one.end : following.start]
-            is_paired = between in _PAIRING or (between == " and " and "respectiv" in text)
+            is_paired = between in _PAIRING or (
+                between == " and " and _NO_WORDS_LEFT.match(text, following.end)
+            )
             if (is_paired and one.kind in PEER_KINDS) or any(
                 one.end <= cut < following.start for cut in cuts
             ):

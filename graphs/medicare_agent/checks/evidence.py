@@ -101,6 +101,11 @@ class Evidence:
                 return names
         return frozenset()
 
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """All that the member's last turns name."""
+        return names_in(normalise(" ".join(self.sources.said_by("member")[-3:])[-1000:]))
+
     def _recent(self, *roles: str) -> str:
         return mask_identifiers("\n\n".join(self.sources.said_by(*roles))[-_RECENT_CHARACTERS:])
 

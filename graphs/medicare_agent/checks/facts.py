@@ -27,6 +27,7 @@ _CONTRAST = re.compile(
 _STARTS_AFRESH = re.compile(r", and there (?:is|are)\b")
 # ", and a video chat is $5" may have left the earlier subject for one that the vocabulary lacks.
 _OWN_SUBJECT = re.compile(r", (?:and|but|while|whereas) an? (?:[a-z-]+ ){1,3}(?:is|costs?|would)\b")
+_FEW_WORDS = re.compile(r" ?(?:[a-z-]+ ){0,4}")
 _MAX_FIGURES_TOLD_APART = 24
 _CARRIED_ON = ("service", "item", "matter", "window", "tier", "line", "year", "part")
 
@@ -36,11 +37,15 @@ class Fact:
     figure: Figure
     statement: Statement
     clause: str
+    # From the figure's clause alone.
+    stated: frozenset[str]
     # From the figure's clause, or from the rest of its sentence for a facet that the clause leaves out.
     own: frozenset[str]
     # From headings and the sentences before.
     around: frozenset[str]
     origin: str
+    # For a draft's figure, all that the draft and the member's question name.
+    in_play: frozenset[str] = frozenset()
 
     @cached_property
     def shown(self) -> str:
@@ -62,11 +67,28 @@ class Fact:
         return of_facets(self.own, "")
 
     @cached_property
+    def subject(self) -> frozenset[str]:
+        return of_facets(self.own, "", "service", "item")
+
+    @cached_property
+    def spellings(self) -> frozenset[str]:
+        """How the long words of its clause begin, which ties "wellness reward" to "wellness visit"."""
+        return frozenset(re.findall(r"\b[a-z]{6}", self.clause))
+
+    @cached_property
     def beside(self) -> frozenset[str]:
         """Its own names that stand closest to the figure."""
         terms = [term for term in self.statement.terms if term.name in self.own]
         before = [term.name for term in terms if term.start < self.figure.start]
         return frozenset(before[-2:] + [term.name for term in terms[len(before) :][:1]])
+
+    @cached_property
+    def wording(self) -> frozenset[tuple[int, str]]:
+        """The very words before and after the figure, as "within" and "of"."""
+        text = self.statement.text
+        before = text[: self.figure.start].rstrip().rpartition(" ")[2]
+        after = text[self.figure.end :].lstrip().partition(" ")[0].rstrip(".,;")
+        return frozenset(each for each in enumerate((before, after)) if each[1].isalpha())
 
     @cached_property
     def context(self) -> frozenset[str]:
@@ -101,7 +123,7 @@ def find_facts(
             around = above | carried if statement.follows_on else _filled(above, carried)
             crowded = len(statement.figures) > _MAX_FIGURES_TOLD_APART
             facts += [
-                Fact(figure, statement, statement.text, statement.names, around, origin)
+                Fact(figure, statement, statement.text, statement.names, statement.names, around, origin)
                 if crowded or figure.kind in ("number", "year")
                 else _fact(statement, figure, around, origin)
                 for figure in statement.figures
@@ -148,7 +170,7 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
     ]
     at = next(at for at, found in enumerate(figures) if figure in found)
     clause = text[slice(*clauses[at])]
-    own = _own(statement, figure, names[at], terms[at], figures[at])
+    stated = own = _own(statement, figure, names[at], terms[at], figures[at])
     for other in [*range(at - 1, -1, -1), *range(at + 1, len(clauses))]:
         has_peer = any(are_peers(each, figure) for each in figures[other])
         shared = ["year"] if has_peer and other > at else ["matter", "window", "year"]
@@ -170,7 +192,7 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
         own = _filled(own, of_facets(names[other], *shared))
         if not has_peer:
             around |= {name for name in names[other] if facet(name) in ("", "service")}
-    return Fact(figure, statement, clause, own, around, origin)
+    return Fact(figure, statement, clause, stated, own, around, origin)
 
 
 def _own(
@@ -184,16 +206,23 @@ def _own(
         # "Part B" goes with the premium that it stands before.
         parts = {term.name for term in terms if facet(term.name) == "part" and term.end + 1 != nearest.start}
         own = own - of_facets(own, "measure") - parts | {nearest.name}
-    if figure.kind == "count":
-        # In "28 meals and $75 a quarter", how often belongs to the price.
-        priced = [each.start for each in figures if each.kind == "money" and each.start > figure.start]
-        own -= {
-            term.name for term in terms if facet(term.name) == "period" and priced and term.start > priced[0]
-        }
+    periods = [term for term in terms if facet(term.name) == "period"]
+    own -= of_facets(own, "period") - {
+        term.name for term in periods if _is_period_of(statement.text, term, figure, figures)
+    }
     if figure.kind == "span":
         own -= of_facets(own, "length", "period")
         own |= of_facets((term.name for term in terms if term.start == figure.end + 1), "period")
     return own
+
+
+def _is_period_of(text: str, period: Term, figure: Figure, figures: list[Figure]) -> bool:
+    """In "$15, up to 18 times a year", how often belongs to the figure that it follows."""
+    before = [each for each in figures if each.start < period.start and each.kind in ("money", "count")]
+    if before and _FEW_WORDS.fullmatch(text, min(before[-1].end, period.start), period.start):
+        return before[-1] == figure
+    is_opening = period.start < figure.start and text.count(" ", 0, period.start) <= 1
+    return is_opening or not _gap(text, figure, period)[0]
 
 
 def _gap(text: str, figure: Figure, term: Term) -> tuple[bool, int]:

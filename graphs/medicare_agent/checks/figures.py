@@ -18,7 +18,7 @@ PEER_KINDS = {"money": "percent", "percent": "money", "opening": "time", "time":
 # Five business days are a week.
 _IN_WEEKS = {"120 business": "168", "240 business": "336", "168-240 business": "168-336"}
 _COMPILED = [(kind, re.compile(pattern), value) for kind, pattern, value in READERS]
-_LEADS_A_VALUE = re.compile(r"\b(?:within|in|or|and|is|are|be|with|takes?|just|only|versus) $")
+_LEADS_A_VALUE = re.compile(r"\b(?:within|in|or|and|is|are|be|with|takes?|costs?|just|only|versus) $")
 _UNIT_LEFT_OUT = re.compile(r"[.,;]|$| (?:if|for|at|when|with|in|on)\b")
 _PRICED = re.compile(rf"(?:{SHARE}|allowance) (?:is|of|es de|de|will be)(?: just| only)? $")
 

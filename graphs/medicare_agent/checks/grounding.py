@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 from medicare_agent.checks.arithmetic import is_worked_out, other_share
 from medicare_agent.checks.candidates import LOOSE, Candidates, find_candidates
@@ -10,14 +12,14 @@ from medicare_agent.checks.conditions import unmet_condition, unsupported_partne
 from medicare_agent.checks.evidence import RULES, Evidence
 from medicare_agent.checks.facts import Fact, find_facts
 from medicare_agent.checks.hearsay import repeats_conversation
-from medicare_agent.checks.likeness import difference, likeness
+from medicare_agent.checks.likeness import USUAL, difference, likeness
 from medicare_agent.checks.statements import Statement
+from medicare_agent.checks.terms import of_facets
+from medicare_agent.checks.text import is_spanish
 
-# A figure that a source gives has the benefit of the doubt: it fails when its likeness is this far below
-# zero, or below that of a different figure.
-MARGIN = 3.0
-# The weights overrate a different figure in wording that they were not fitted to.
-_HANDICAP = 1.0
+# A figure that a source gives has the benefit of the doubt: it fails only when the likeness of a different
+# figure is above zero and greater by a margin, which is wider if the draft's words point to both.
+_MARGIN, _WIDE_MARGIN = 3.25, 6.0
 _ALWAYS_RIGHT = ("911", "988", "711", "medicare.gov")
 
 
@@ -31,13 +33,18 @@ def ungrounded_figures(draft: Sequence[Statement], evidence: Evidence) -> Iterat
         else:
             known.append(claim)
     for claim, candidates in doubted:
+        share = other_share(claim)
+        if share and not _fault(share, find_candidates(share, evidence)):
+            continue
         fault = _fault(claim, _without_taken(claim, candidates, known))
-        if fault and not is_worked_out(claim, known, evidence) and not _is_the_other_share(claim, evidence):
+        if fault and not is_worked_out(claim, known, evidence):
             yield f'"{claim.shown}" in "{claim.statement.as_written[:120]}" {fault}.'
 
 
 def find_claims(draft: Sequence[Statement], evidence: Evidence) -> list[Fact]:
-    return [claim for claim in find_facts(draft, "draft", evidence.question) if not _claims_nothing(claim)]
+    in_play = evidence.asked.union(*(each.names for each in draft))
+    found = find_facts(draft, "draft", evidence.question)
+    return [replace(claim, in_play=in_play) for claim in found if not _claims_nothing(claim)]
 
 
 def _claims_nothing(claim: Fact) -> bool:
@@ -53,10 +60,14 @@ def _claims_nothing(claim: Fact) -> bool:
         return claim.shown == "a year"
     if kind == "span" and text.endswith("your ", 0, start):
         return bool(re.match(r" (?:in|at|with|away|abroad|of)\b", text[end:]))  # "Your two weeks in Italy."
+    if kind == "count" and value == "1" and is_spanish(text):
+        return not text.startswith(("vez", "sol"), end)  # "Una consulta" is also "a visit".
     if kind == "count":
         return not claim.about("period") and text.startswith(("time", "vez", "veces"), end)
+    if kind == "opening":
+        return "911" in text or "988" in text
     if kind == "days":
-        return bool(re.search(r"\b(?:closed|not open|cerrad\w+)\b", claim.clause))
+        return bool(re.search(r"\b(?:closed|not open|cerrad\w+|excepto?|salvo|but \w+day)\b", text))
     return kind in ("phone", "address") and value in _ALWAYS_RIGHT
 
 
@@ -66,7 +77,8 @@ def _without_taken(claim: Fact, candidates: Candidates, known: Sequence[Fact]) -
     def is_taken(rival: Fact) -> bool:
         return any(
             each.figure[:2] == rival.figure[:2]
-            and likeness(each, rival, candidates.contested) >= likeness(claim, rival, candidates.contested)
+            and likeness(each, rival, candidates.contested) + _MARGIN
+            >= likeness(claim, rival, candidates.contested)
             for each in known
         )
 
@@ -79,9 +91,9 @@ def _recurs_otherwise(claim: Fact, facts: Sequence[Fact]) -> bool:
     return bool(period and given) and period.isdisjoint(given)
 
 
-def _is_the_other_share(claim: Fact, evidence: Evidence) -> bool:
-    share = other_share(claim)
-    return share is not None and not _fault(share, find_candidates(share, evidence))
+def _margin(claim: Fact, fact: Fact, rival: Fact) -> float:
+    named = (claim.stated | of_facets(claim.around, "")) - USUAL
+    return _WIDE_MARGIN if (named & fact.own) - rival.own - rival.around else _MARGIN
 
 
 def _fault(claim: Fact, candidates: Candidates) -> str | None:
@@ -89,19 +101,24 @@ def _fault(claim: Fact, candidates: Candidates) -> str | None:
     if equal and claim.figure.kind in ("year", "number"):
         return None
     fit = partial(likeness, claim, contested=contested)
-    rival = max(rivals, key=fit, default=None)
-    lead = max(fit(rival) - _HANDICAP, 0) if rival else 0
-    fault = "stands in no cited passage, setting, rule or member's data"
+    fitting = [(score, each) for each in rivals if (score := fit(each)) > 0]
+    lead, rival = max(fitting, key=itemgetter(0), default=(0, None))
     unmet = None
-    for fact in (each for each in equal if fit(each) + MARGIN >= lead):
+    for fact in equal:
+        score = fit(fact)
+        if any(better - score > _margin(claim, fact, other) for better, other in fitting):
+            continue
         if not (unmet := unmet_condition(claim, fact, rivals)):
             return unsupported_partner(claim, equal, rivals)
     if unmet:
         return unmet
-    if claim.figure[:2] == ("count", "1") and lead <= MARGIN and not _recurs_otherwise(claim, equal + rivals):
+    if (
+        claim.figure[:2] == ("count", "1")
+        and lead <= _MARGIN
+        and not _recurs_otherwise(claim, equal + rivals)
+    ):
         return None  # "An exam each year" is one exam.
+    fault = "stands in no cited passage, setting, rule or member's data"
     if equal:
         fault = difference(claim, max(equal, key=lambda fact: (fact.origin != RULES, fit(fact))))
-    return (
-        f'{fault}; {rival.origin} has "{rival.statement.as_written[:160]}"' if rival and lead > 0 else fault
-    )
+    return f'{fault}; {rival.origin} has "{rival.statement.as_written[:160]}"' if rival else fault

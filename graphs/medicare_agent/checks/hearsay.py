@@ -29,7 +29,7 @@ _STATES_A_PRICE = re.compile(
     r"\b(?:you (?:will |only |do )*(?:pay|owe)|(?:we|plan) (?:will )?(?:pays?|covers?|refund|reimburse"
     r"|allows?)"
     rf"|you (?:will )?get|(?:{_MEASURE}|cost|share|price) (?:for [\w ]{{1,30}} )?(?:is|will be|es))\b"
-    r"(?: [a-z]+){{0,3}} $"
+    r"(?: (?:just|only|about|up to|an?))? $"
 )
 _PRICE_BEFORE = re.compile(
     r"(?:\b(?:is|are|be|costs?|runs?|pays?|owe|of|to|at|gets?|have|has|gives? you|receive|covers?"
@@ -39,6 +39,7 @@ _PRICE_AFTER = re.compile(rf"(?: \w+){{0,3}} {_MEASURE}| (?:an?|per|each|every|f
 _REPORTS = re.compile(
     r"\byou (?:said|mentioned|were told|heard)(?! *,)|\b(?:can not|not able to|unable to) confirm"
 )
+_SUPPOSES = re.compile(r"^(?:(?:so|and|but) )?(?:if|suppos\w+|assuming|say|si)\b(?!.*\byou (?:will|would)\b)")
 _STATES_A_RULE = re.compile(
     r"\b(?:will|must|within|takes?|you have(?! been| waited| had| spent| called)|deadline|until|allows?"
     r"|covers?|plazo|tiene|dentro de)\b"
@@ -60,6 +61,8 @@ def repeats_conversation(claim: Fact, evidence: Evidence) -> bool:
     before, after = sentence[: figure.start].rpartition(", ")[2], sentence[figure.end :]
     if figure.kind in ("money", "percent", "phone", "address"):
         if _REPORTS.search(claim.clause) and not _CONFIRMS.search(sentence):
+            return True
+        if _SUPPOSES.search(before):
             return True
         if (
             _CONFIRMS.search(claim.clause)

@@ -6,7 +6,7 @@ from functools import cache
 
 from medicare_agent.checks.evidence import MEMBER_DATA, PROVIDERS, RULES, SETTINGS
 from medicare_agent.checks.facts import Fact
-from medicare_agent.checks.terms import facet, in_words
+from medicare_agent.checks.terms import WAYS, facet, in_words
 from medicare_agent.checks.text import read_data
 
 _PRICE = frozenset(
@@ -29,20 +29,20 @@ _TOPICS = frozenset(
 _FAMILIES = {"money": "amount", "percent": "amount", "count": "count", "span": "span", "date": "date"}
 _ORIGINS = {RULES: "rules", MEMBER_DATA: "member_data", SETTINGS: "settings", PROVIDERS: "settings"}
 # The usual case goes without saying.
-_USUAL = frozenset(
+USUAL = frozenset(
     {"network:inside", "speed:standard", "measure:share", "period:visit", "pharmacy:retail", "vehicle:ground"}
     | {"payer:member", "payer:plan", "turn:member", "turn:plan", "line:plan", "length:30_days"}
     | {"sense:wait", "side:medical"}
 )
 # The year need only be named where the figure changes with it, which is a condition of its own.
-_MAY_GO_UNSAID = ("period", "edge", "year")
+_MAY_GO_UNSAID = ("edge", "year")
 _PRICE_TAG = re.compile(r"\b(?:is|are|costs?|runs?|has an?|have an?)(?: just| only)? $")
-_TELLING = ("differs", "differs_from_heading", "left_out")
+_TELLING = ("differs", "differs_from_sentence", "differs_from_heading", "left_out")
 _MAX_WORDS_COUNTED = 3
 
 
 def likeness(claim: Fact, fact: Fact, contested: frozenset[str]) -> float:
-    """Zero is where a source's figure begins to be about the draft's subject."""
+    """Below zero, a source's figure is too far from the draft's subject to be held against it."""
     weights = _weights()
     return sum([weights.get(sign, 0.0) for sign in signs(claim, fact, contested)])
 
@@ -56,8 +56,12 @@ def signs(claim: Fact, fact: Fact, contested: frozenset[str]) -> list[tuple[str,
         ("word_in_clause", claim.words & fact.own),
         ("word_nearby", claim.words & fact.context - fact.own),
         ("word_earlier", fact.words & claim.context - claim.own),
+        ("word_spelt_alike", claim.spellings & fact.spellings),
+        ("word_in_play", fact.subject & claim.in_play - claim.context),
+        ("word_unsaid", fact.subject - claim.in_play),
     ):
-        found += [(family, column)] * min(len(shared), _MAX_WORDS_COUNTED)
+        found += [(family, column), *[(family, f"more_{column}")] * (_MAX_WORDS_COUNTED - 1)][: len(shared)]
+    found += [(family, "same_wording")] * len(claim.wording & fact.wording)
     if claim.companions & fact.companions:
         found.append((family, "same_companion"))
     if family == "amount" and _prices_something_else(claim, fact):
@@ -81,11 +85,11 @@ def difference(claim: Fact, fact: Fact) -> str:
 def _facet_signs(claim: Fact, fact: Fact, contested: frozenset[str]) -> Iterator[tuple[str, str]]:
     telling = _FACETS.get(claim.figure.kind, _CONTACT)
     for name, claimed in claim.by_facet.items():
-        if name not in telling and name not in _TOPICS:
+        if (name not in telling and name not in _TOPICS) or claimed <= WAYS - contested:
             continue
         row = name if name in telling else "other_facet"
         is_stated = claimed <= claim.own
-        is_usual = name in telling and claimed <= _USUAL
+        is_usual = name in telling and claimed <= USUAL
         given = fact.by_facet.get(name)
         if given is None:
             if is_stated and not is_usual and claimed.isdisjoint(fact.context):
@@ -94,6 +98,8 @@ def _facet_signs(claim: Fact, fact: Fact, contested: frozenset[str]) -> Iterator
             yield row, "agrees_in_part"
         elif not claimed.isdisjoint(given):
             yield row, "agrees" if is_stated and not is_usual else "agrees_loosely"
+        elif is_stated and not claimed <= claim.stated:
+            yield row, "differs_from_sentence"
         elif is_stated and given <= fact.own and (claimed <= contested or claimed.isdisjoint(fact.around)):
             yield row, "differs"
         elif is_stated and (claimed <= contested or claimed.isdisjoint(fact.context)):
@@ -102,7 +108,7 @@ def _facet_signs(claim: Fact, fact: Fact, contested: frozenset[str]) -> Iterator
             yield row, "differs_loosely"
     for name, given in fact.by_facet.items():
         is_missing = name in telling and name not in claim.by_facet and name not in _MAY_GO_UNSAID
-        if is_missing and given <= fact.own and given.isdisjoint(_USUAL) and given.isdisjoint(claim.context):
+        if is_missing and given <= fact.own and given.isdisjoint(USUAL) and given.isdisjoint(claim.context):
             yield name, "left_out"
 
 

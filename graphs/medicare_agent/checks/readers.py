@@ -115,8 +115,7 @@ READERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
         r"\b24 ?/ ?7\b|\b24 (?:hours a day|horas (?:al|del) dia)(?:,? (?:and |y )?(?:los )?7 d\w+ (?:a"
         r"|de)(?: la)? \w+)?"
         r"|\b(?:around the clock|day (?:or|and) night|(?<!\bde )(?<!\ben )las 24 horas|24[- ]hour(?= nurse"
-        r"| line| hotline"
-        r"| advice))",
+        r"| advice|(?: [a-z]+){0,2} (?:hot|help)?line))",
         lambda found: "always",
     ),
     ("", r"\b24[- ]hour(?= (?:\w+ )?care)|\b1 (?:day|dia) (?:at a time|a la vez|para otro)", str),
@@ -170,7 +169,8 @@ READERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
         "money",
         r"\b(?:free(?: of charge)?|gratis|gratuit[oa]s?|complimentary|(?:(?<=is )|(?<=are ))on us"
         r"|(?:pay|owe|costs?)(?: you)? nothing"
-        r"|nothing out of pocket|nothing(?= (?:if|after|from|for)\b)|waived(?= if| when)"
+        r"|nothing out of pocket|nothing(?= (?:if|after\w*|thereafter|from|for|by|at|when)\b)"
+        r"|(?:(?<=and )|(?<=then ))nothing(?! (?:else|is|more|will)\b)|waived(?= if| when)"
         r"|not (?:have to )?(?:pay|owe|cost|be charged)(?: you)? (?:anything|a (?:thing|penny|cent|dime))"
         r"|not (?:be charged|charge(?: you)?)(?= for| an? fee|[.,])"
         r"|no (?:le )?(?:paga|cuesta|costara)\w* nada"
@@ -218,8 +218,6 @@ READERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
         lambda found: "-".join(as_number(day, 24) for day in found.groups() if day),
     ),
     ("span", r"\b(\d{1,3})(?:st|nd|rd|th) day\b", lambda found: as_number(found[1], 24)),
-    # How often is a period of the figure beside it, which the vocabulary reads.
-    ("", r"\b(?:every|cada) (?:(?:3|6|12|24|36) (?:months|meses)|[235] (?:calendar )?(?:years|anos))", str),
     (
         "span",
         rf"\b(?:(?:(?P<low>{_N})(?:{_TO}| or | and | y | o ))?(?P<high>{_N})\)?"
@@ -234,7 +232,7 @@ READERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
     ("distance", rf"\b({_N})[- ](?:miles?|millas?|mi)\b", lambda found: as_number(found[1])),
     (
         "count",
-        rf"\b(\d{{1,3}}) (?=(?:(?!of |de |or |to |and )[a-z-]+ ){{0,3}}?{_COUNTED}\b)",
+        rf"\b(\d{{1,3}}) (?=(?:(?!of |de |or |to |and |for |in |at )[a-z-]+ ){{0,3}}?{_COUNTED}\b)",
         lambda found: found[1],
     ),
     (
@@ -244,5 +242,5 @@ READERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
     ),
     ("count", r"\bonce(?= (?:a|per|every|each)\b)", lambda found: "1"),
     ("count", r"\b(?:unlimited|ilimitad[oa]s?)\b", lambda found: "unlimited"),
-    ("number", rf"(?<![\w.]){_N}\b", lambda found: as_number(found[0])),
+    ("number", rf"(?<![\w.])({_N}){_NTH}\b", lambda found: as_number(found[1])),
 ]

@@ -17,7 +17,7 @@ _NEAREST = {
     "phone": ["line", "device"],
 }
 _PAID_BY = {"measure:share": "payer:member", "measure:allowance": "payer:plan"}
-_OF_A_WHOLE = re.compile(r"\b(?:of|towards?|de)(?: the| your| su)? $")
+_OF_A_WHOLE = re.compile(r"\b(?:of|towards?|de)(?: the| your| this \w+'s| sus?| l[ao]s)? $")
 _STARTS = re.compile(
     r"\b(?:from|starts?|starting|begins?|beginning|opens?|between|del|desde|empieza|comienza)(?: on| at"
     r"| el)? $"
@@ -38,8 +38,9 @@ _SENSES = {
     "supply": (r"suministro de(?: hasta)?|\d+ for", r"'?s?'? (?:supply|worth|fill|of (?:medic|insulin))"),
     "notice": (
         r"con(?: al menos)?",
-        r"'?s?'? (?:ahead|beforehand|before|in advance|notice|prior|de anti|antes)",
+        r"'?s?'? (?:of notice|ahead|beforehand|before|in advance|notice|prior|de anti|antes)",
     ),
+    "interval": (r"every|cada", r" apart"),
     "term": (r"(?:good|valid) for|lasts|grace period of", r" (?:trial|warranty|grace)"),
     "wait": (r"within|takes?(?: up to| about)?|allow(?: up to| about)?|dentro de|plazo de", r" or less"),
 }
@@ -66,8 +67,12 @@ def roles(statement: Statement, figure: Figure, terms: list[Term]) -> frozenset[
 
 def _place_in_range(statement: Statement, figure: Figure) -> frozenset[str]:
     text = statement.text
+    last_end = None
     for one, other in pairwise(each for each in statement.figures if each.kind == figure.kind):
-        if figure in (one, other) and _RANGE.fullmatch(text, one.end, other.start):
+        if one == last_end or not _RANGE.fullmatch(text, one.end, other.start):
+            continue
+        last_end = other
+        if figure in (one, other):
             edge = "edge:start" if figure == one else "edge:end"
             return frozenset({edge, f"range:{one.value}_to_{other.value}".replace(":00", "")})
     for name, pattern in (("edge:start", _STARTS), ("edge:end", _ENDS)):

@@ -8,6 +8,7 @@ from typing import Any
 
 from medicare_agent.checks.figures import Figure, find_figures
 from medicare_agent.checks.layout import BULLET, passage_lines, split_labels, unwrapped, yes_or_no
+from medicare_agent.checks.readers import as_number
 from medicare_agent.checks.sources import leaves
 from medicare_agent.checks.terms import Term, facet, find_terms
 from medicare_agent.checks.text import normalise, plain, split_sentences
@@ -25,10 +26,12 @@ _PLANTED = re.compile(
 )
 _SEALED = ("address", "opening", "days")
 _MONEY_KEY = re.compile(
-    r"copay|premium|deductible|allowance|max|cost|amount|balance|fee|moop|oop|price|spent|remaining|used"
-    r"|met\b|paid|owed"
+    r"copay|premium|deductible|allowance|cost|amount|balance|fee|moop|oop|price|\bpaid|owed|due|bill"
 )
-_COUNT_KEY = re.compile(r"\b(visits|trips|rides|meals|days|sessions|cleanings|exams|months|miles)\b")
+_TALLY_KEY = re.compile(r"max|spent|remaining|used|met\b")
+_COUNT_KEY = re.compile(
+    r"\b(visits|trips|rides|meals|hours|days|weeks|sessions|cleanings|exams|months|miles)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Statement:
     lead: str = ""
     follows_on: bool = False
     as_written: str = ""
+    # The value of a field that gave no unit. The unit in `text` is a guess from its keys.
+    bare_number: str = ""
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -103,17 +108,21 @@ def read_fields(data: Mapping[str, Any]) -> list[Statement]:
         if isinstance(value, bool):
             keys, value = keys[:-1], yes_or_no(last, value)
         elif re.fullmatch(r"[\d,]{1,9}(?:\.\d+)?", str(value)):
-            value = _with_unit(" ".join(keys), last, float(str(value).replace(",", "") or 0))
+            number = as_number(f"0{value}")
+            read = statement(f"{' '.join(keys)}: {_with_unit(' '.join(keys), last, number)}")
+            statements.append(replace(read, bare_number=number))
+            continue
         for sentence in split_sentences(plain(str(value))):
             if not _PLANTED.search(sentence):
                 statements.append(statement(f"{' '.join(keys)}: {sentence}"))
     return statements
 
 
-def _with_unit(keys: str, last: str, number: float) -> str:
-    shown = f"{number:.2f}".removesuffix(".00")
+def _with_unit(keys: str, last: str, number: str) -> str:
     if re.search("coinsurance|percent|pct", last):
-        return f"{number * 100 if number < 1 else number:g}%"
-    if not _MONEY_KEY.search(last.replace("max", "")) and (counted := _COUNT_KEY.search(last)):
-        return f"{shown} {counted[1]}"
-    return f"${shown}" if _MONEY_KEY.search(keys) else shown
+        return f"{as_number(number, 100 if float(number) < 1 else 1)}%"
+    if not _MONEY_KEY.search(last) and (counted := _COUNT_KEY.search(last) or _COUNT_KEY.search(keys)):
+        return f"{number} {counted[1]}"
+    if not _MONEY_KEY.search(keys) and not _TALLY_KEY.search(keys):
+        return number
+    return f"${float(number):.2f}".removesuffix(".00")

@@ -9,6 +9,8 @@ import Stemmer  # type: ignore[import-not-found]
 
 from medicare_agent.checks.text import read_data
 
+# Any other service may be had by video, paid with a card or refunded.
+WAYS = frozenset({"service:telehealth", "service:card", "service:refund"})
 _WORD = re.compile(r"[a-z]+|\d+")
 _TIERS = re.compile(
     r"\b(?:tiers?|nivel(?:es)?) ?(\d(?:(?:,| and| or| y|, and| to| through|-) ?\d\b(?![\d%]))*)"

@@ -15,7 +15,7 @@ from medicare_agent.checks import check_draft, find_quotes
 from medicare_agent.checks.arithmetic import is_worked_out
 from medicare_agent.checks.candidates import find_candidates
 from medicare_agent.checks.evidence import Evidence
-from medicare_agent.checks.grounding import MARGIN, find_claims
+from medicare_agent.checks.grounding import find_claims
 from medicare_agent.checks.hearsay import repeats_conversation
 from medicare_agent.checks.likeness import signs
 from medicare_agent.checks.statements import read_message
@@ -24,10 +24,21 @@ from tests.benchmarks.checks.bench_checks import HERE, drafts
 # What an error costs. A draft has several figures, and one false alarm rejects it.
 REJECTED_SOUND, PASSED_WRONG, PASSED_SWAP = 12.0, 3.0, 1.0
 PULL_TO_START, STEPS, STEP_SIZE = 4.0, 250, 0.05
+# Narrower than the margin of the check, which leaves room for wording that the fit has not seen.
+MARGIN = 3.0
 FACET_START = {"agrees": 2, "agrees_loosely": 1, "differs": -5, "differs_from_heading": -4}
-FACET_START |= {"differs_loosely": -1, "added": -1, "passed_over": -3, "left_out": -1}
+FACET_START |= {
+    "differs_from_sentence": -3,
+    "differs_loosely": -1,
+    "added": -1,
+    "passed_over": -3,
+    "left_out": -1,
+}
 START = FACET_START | {"word_beside": 1, "word_in_clause": 1, "word_nearby": 0.5, "word_earlier": 0.5}
-START |= {"same_companion": 0.5, "other_subject": -2, "rules": -4}
+START |= {"word_spelt_alike": 0.5}
+START |= {f"more_{name}": 0.3 for name in START if name.startswith("word_")}
+START |= {"word_in_play": 0.3, "more_word_in_play": 0.1, "word_unsaid": -0.5, "more_word_unsaid": -0.1}
+START |= {"same_wording": 0.3, "same_companion": 0.5, "other_subject": -2, "rules": -4}
 HEADER = """\
 # What each sign adds to the likeness of a draft's figure and a source's. See likeness.py.
 # Written by tests/benchmarks/checks/fit_weights.py.
@@ -46,7 +57,11 @@ def examples(paths):
                 continue
             if not equal and label == "wrong":
                 break
-            if equal and not is_worked_out(claim, [each for each in claims if each is not claim], evidence):
+            if (
+                equal
+                and rivals
+                and not is_worked_out(claim, [each for each in claims if each is not claim], evidence)
+            ):
                 by_value = defaultdict(list)
                 for rival in rivals:
                     by_value[rival.figure.value].append(signs(claim, rival, contested))
@@ -80,8 +95,7 @@ class Groups:
 
 def fit(found):
     contests = [contest for _, _, figures in found for contest in figures]
-    # The empty list of signs is the rival that every figure has: being about nothing in the sources.
-    sides = [[tuple(each) for each in side] for equal, rivals in contests for side in (equal, [[], *rivals])]
+    sides = [[tuple(each) for each in side] for contest in contests for side in contest]
     distinct = {each: at for at, each in enumerate(dict.fromkeys(each for side in sides for each in side))}
     seen = {sign for each in distinct for sign in each}
     names = sorted(
