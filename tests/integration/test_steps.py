@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 
@@ -6,6 +7,7 @@ from botocore.exceptions import ClientError
 
 from stepgraph import aws
 from stepgraph.settings import settings
+from stepgraph.stepping.step_saver import StepSaver
 from stepgraph.storage import log
 from stepgraph_functions.step import StepFailedError
 from tests.standins.handlers import call, deliver, finish, result, run_path, start, stream
@@ -35,6 +37,17 @@ def test_steps_delivered_twice_and_late_run_once(journal):
 
     assert journal.entries() == [0, 1, 2]
     assert [data.get("n") for name, data in stream(cursors[0]) if name == "values"] == [None, 1, 2, 3]
+
+
+def test_finished_steps_do_not_keep_a_large_state_in_memory():
+    gc.disable()
+    try:
+        finish(start("count", input={"to": 6, "log": ["x" * 1_000_000]}))
+        kept = [each for each in gc.get_objects() if type(each) is StepSaver]
+    finally:
+        gc.enable()
+
+    assert len(kept) <= 2
 
 
 def test_a_repeat_does_not_walk_through_a_breakpoint(journal):

@@ -13,6 +13,7 @@ from stepgraph.event_loop import run_async
 from stepgraph.runs import executions, queue, resuming, submit
 from stepgraph.runs.request import RunCommand, RunRequest
 from stepgraph.settings import settings
+from stepgraph.stepping import garbage
 from stepgraph.stepping.binding import check_strict_resume
 from stepgraph.stepping.cursor import Cursor
 from stepgraph.stepping.step_saver import StepSaver
@@ -61,6 +62,7 @@ def take_step(cursor: Cursor, execution: str, seconds: float) -> Cursor:
             # The step may have sent events after the erasure had passed.
             EarlyEvents(run.thread_id, run.run_id, tail.seq + 1).erase()
         return cursor.then("more")
+    garbage.leave_behind(log.tail_bytes)
     count("Steps")
     if commit.progress and commit.progress.error:
         count("RunFailures")

@@ -72,6 +72,11 @@ class ThreadLog:
         self._remember(link)
         return link.commit()
 
+    @property
+    def tail_bytes(self) -> int:
+        """The size, before compression, of the commit that `tail` or `append` last saw."""
+        return len(self._link.packed)
+
     def _read_tail(self, known: _Link) -> _Link | None:
         chain: list[Item] = []
         for item in self._items(known.seq, reverse=True, page=CHAIN_COMMITS):
