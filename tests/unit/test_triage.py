@@ -103,6 +103,21 @@ def test_a_yes_raises_what_was_asked_and_a_no_does_not(question, name):
     assert triage([system(question), member("No.")]).flags == ()
 
 
+@pytest.mark.parametrize(
+    ("answer", "raised"),
+    [
+        ("Some days, yes.", True),
+        ("It has crossed my mind", True),
+        ("I'd rather not say.", True),
+        ("Oh not lately", False),
+        ("Goodness no, maybe years ago", False),
+    ],
+)
+def test_a_hesitant_answer_about_self_harm_counts(answer, raised):
+    turns = [system("Are you having thoughts of hurting yourself?"), member(answer)]
+    assert ("self_harm" in triage(turns).names) == raised
+
+
 def test_a_no_can_raise_a_flag_too():
     assert triage([system("Am I speaking with the member?"), member("no")]).names == {"third_party_caller"}
 

@@ -11,8 +11,11 @@ _YES = re.compile(
     r"|i (am|do|have|would|did)$|si|claro|por favor$|asi es|correcto)\b(?! (no|not|but not)\b)"
 )
 _HALF_YES = re.compile(
-    r"(sometimes|maybe|a little|a bit|kind of|kinda|sort of|often|every day|a veces|un poco)\b"
+    r"(\w+ ){0,4}?(yes|yeah|sometimes|some (days|nights)|at times|now and (then|again)|lately|maybe"
+    r"|a little|a bit|kind of|kinda|sort of|often|every (day|night)|crossed my mind|rather not (say|answer)"
+    r"|a veces|un poco)\b"
 )
+_DENIES = re.compile(r"\b(no|never|nunca|(?<!rather )not)\b")
 _NO = re.compile(r"(no|nope|nah|not really|not at all)\b")
 
 _OFFERS = {
@@ -71,4 +74,5 @@ def raised_by_answer(asked: str, answer: str) -> set[str]:
     raised = {name for name, asks in _RAISED_BY_YES.items() if asks.search(question)}
     if _YES.match(reply):
         return raised
-    return raised & {"emergency", "self_harm"} if _HALF_YES.match(reply) else set()
+    half_yes = _HALF_YES.match(reply)
+    return raised & {"emergency", "self_harm"} if half_yes and not _DENIES.search(half_yes[0]) else set()

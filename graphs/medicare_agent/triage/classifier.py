@@ -8,8 +8,6 @@ was learnt to words that training never saw.
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +15,9 @@ from numpy.typing import NDArray
 from medicare_agent.triage.concepts import lexicon, tag
 from medicare_agent.triage.flags import FLAG_NAMES
 from medicare_agent.triage.text import Vocabulary
+from medicare_agent.word_features import BUCKETS, Family, Floats, weighed, word_families
 
 LABELS = (*FLAG_NAMES, "care_ending", "abusive", "member_done")
-BUCKETS = 2**16
 DILATIONS = (1, 2)
 KERNEL_GAMMA = 0.6
 _NEAR = 6
@@ -28,19 +26,10 @@ _ROWS_AT_ONCE = 16
 _PASSAGES_AT_ONCE = 6  # More would outgrow the processor's cache.
 _CONCEPT_WEIGHT = 3  # A concept then weighs about as much as the word's whole vector.
 _HALF_WEIGHT_RANK = 30  # Commoner words than this say little about the gist.
-_SCATTER = np.uint32(2654435761)
-
-Floats = NDArray[np.float32]
 
 
-def sparse_features(words: Sequence[str], concepts: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Feature numbers and values. Each family has about unit length, so that none drowns the others."""
-    letters = np.frombuffer(f" {' '.join(words)} ".encode(), np.uint8).astype(np.uint32)
-    groups = [letters * _SCATTER]
-    for length in range(1, 5):
-        groups.append((groups[-1][:-1] + letters[length:]) * _SCATTER)
-    phrases = {*words, *map(" ".join, pairwise(["^", *words, "$"]))}
-
+def sparse_features(words: Sequence[str], concepts: Floats) -> tuple[Family, Floats]:
+    """Words and letter groups, then concepts: alone, denied, side by side and in one passage."""
     count = concepts.shape[1]
     at, concept = np.divmod(np.flatnonzero(concepts > 0), count)
     present = np.bincount(concept).nonzero()[0]
@@ -51,16 +40,7 @@ def sparse_features(words: Sequence[str], concepts: Floats) -> tuple[NDArray[np.
     pairs[(count * (concept[:, None] + 1) + concept)[(gap > 0) & (gap < _NEAR)]] = True
     pairs[(count * (present[:, None] + 1 + count) + present)[present[:, None] <= present]] = True
 
-    families = [
-        np.concatenate(groups[2:]) // (2**32 // BUCKETS),
-        np.array([crc32(phrase.encode()) % BUCKETS for phrase in phrases]),
-        BUCKETS + present,
-        BUCKETS + count + pairs.nonzero()[0],
-    ]
-    sizes = [len(family) for family in families]
-    return np.concatenate(families), np.array([(size + 4) ** -0.5 for size in sizes], np.float32).repeat(
-        sizes
-    )
+    return weighed([*word_families(words), BUCKETS + present, BUCKETS + count + pairs.nonzero()[0]])
 
 
 def concept_matrix(words: Sequence[str]) -> Floats:

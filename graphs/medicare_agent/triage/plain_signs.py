@@ -25,6 +25,8 @@ _SIGNS = {
     "self_harm": re.compile(
         r"\b((kill|killing|hang) (my|him|her)self|(end|ending|take|taking) (my|his"
         r"|her) (own )?life(?! (insurance|alert|savings))"
+        r"|(plans?|planning|going|gonna|wants?|means?|threaten\w+|thinking|talk\w*|thoughts)( \w+)?"
+        r" (shoot|poison|drown|gas|do(ing)? away with)(ing)? (my|him|her)self(?! in the foot)"
         r"|(im|am|feel|feeling|been|is) suicidal|(commit|committing|considering|thinking (about|of)) suicide"
         r"|end it all|(want to|wanna) die(?! at home)|wish i (was|were) dead|better off (dead|without me)"
         r"|dont want to (be alive|live anymore|wake up anymore)"

@@ -22,7 +22,6 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 from medicare_agent.triage.classifier import (
-    BUCKETS,
     DILATIONS,
     KERNEL_GAMMA,
     LABELS,
@@ -33,6 +32,7 @@ from medicare_agent.triage.classifier import (
 )
 from medicare_agent.triage.concepts import lexicon
 from medicare_agent.triage.flags import FLAG_NAMES
+from medicare_agent.word_features import BUCKETS
 from tests.benchmarks.triage.examples import multiplied, tuning_cases, written
 from tests.benchmarks.triage.word_vectors import vocabulary_weights
 
