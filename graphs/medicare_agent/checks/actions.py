@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from medicare_agent.checks.evidence import MEMBER_DATA, Evidence
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import of_facets
-from medicare_agent.checks.wording import is_denied
+from medicare_agent.checks.wording import is_denied, resembles_forbidden
 
 # The verbs of one group can report the same deed.
 _DEEDS = [
@@ -86,7 +86,7 @@ _NO_DEED = (
     r"|help|mention|provid|confirm|verifi|tri|locat|outlin|shar|limit|dedicat|train|experienc|licens|detail"
     r"|appreciat|fail|miss|caus|doubl|want|need|hop|realiz|describ|prefer+|contract|deni|delay|interest"
     r"|concern|worri|frustrat|confus|disappoint|bill|charg|affect|diagnos|prescrib|discharg|admitt|design"
-    r"|valu|welcom|serv|work|attach|summariz)ed"
+    r"|valu|welcom|serv|work|attach|summariz|compar|sign(?!ed you))ed"
     r"|made it \w+ to|put (?:the|these|some) \w+ (?:below|here|together)|left you"
     r"|asked(?! (?:our|the|your|billing|a) ?\w* ?\w* to\b)"
     r"|extended hours|made (?:a mistake|an error|you wait|this)|put you (?:through|on hold)|told(?! to)"
@@ -106,25 +106,31 @@ _CALL_BACK = re.compile(
 _NOT_ASSERTED = re.compile(
     r"\b(?:after|while|sorry(?! to (?:say|tell))|apologi[sz]e|understand|glad(?! to)|hope|lamento|nothing|ask"
     r"|checking|proof|(?:sounds|seems) like|you (?:said|mentioned))\b[^,]*$"
-    r"|\b(?:would|could|should|may|might|must|date|day|time)(?: that)? $"
+    r"|\b(?:would|could|should|may|might|must|date|day|time|letter|notice|form)(?: that)? $"
 )
 _NEW_SUBJECT = re.compile(r";| - |\b(?:and|so|but) (?=(?:i|we|your|it)\b)")
 _ASKS = re.compile(r"(?:ha(?:s|ve)|was|were|is|are|did|do|does)\b")
+_REPAIR = "nothing shows that this was done. Offer to do it instead."
 _NOT_DONE = re.compile(r"\b(?:not|unable|failed|can|could|would|will|if|once|may|no pud\w+)\b")
 
 
 def actions_nobody_took(draft: Sequence[Statement], evidence: Evidence) -> Iterator[str]:
     for statement in draft:
         text = statement.text
-        for found in [*_DONE.finditer(text), *_DONE_OTHERWISE.finditer(text)]:
+        reports = [*_DONE.finditer(text), *_DONE_OTHERWISE.finditer(text)]
+        if not reports and _reads_as_a_deed(statement, evidence):
+            yield f'"{statement.as_written[:120]}": {_REPAIR}'
+        for found in reports:
             if (
                 is_denied(text, found.start())
                 or _NOT_ASSERTED.search(_NEW_SUBJECT.split(text[: found.end()])[-1].removesuffix(found[0]))
                 or (text.endswith("?") and _ASKS.match(text))
             ):
                 continue
-            if not _shown(statement, found["deed"] or found[0], evidence):
-                yield f'"{found[0]}": nothing shows that this was done. Offer to do it instead.'
+            deed = found["deed"] or found[0]
+            verbs = "|".join(group for group in _DEEDS if re.fullmatch(group, deed)) or re.escape(deed)
+            if not _shown(statement, verbs, evidence):
+                yield f'"{found[0]}": {_REPAIR}'
         if (found_call := _CALL_BACK.search(text)) and not is_denied(text, found_call.start()):
             sources = [
                 *evidence.staff_said_around("call|contact"),
@@ -137,8 +143,14 @@ def actions_nobody_took(draft: Sequence[Statement], evidence: Evidence) -> Itera
                 yield f'"{found_call[0]}": nobody arranged this call. Offer to ask for one instead.'
 
 
-def _shown(claim: Statement, deed: str, evidence: Evidence) -> bool:
-    verbs = "|".join(group for group in _DEEDS if re.fullmatch(group, deed)) or re.escape(deed)
+def _reads_as_a_deed(statement: Statement, evidence: Evidence) -> bool:
+    """With no verb to look for, any deed on record about the same thing bears it out."""
+    return resembles_forbidden("no_action_claimed", statement, evidence) and not _shown(
+        statement, _DEED, evidence
+    )
+
+
+def _shown(claim: Statement, verbs: str, evidence: Evidence) -> bool:
     records = [
         each for reading in evidence.readings if reading.origin == MEMBER_DATA for each in reading.statements
     ]

@@ -28,13 +28,28 @@ _PLACEHOLDER = re.compile(
 def forbidden_wording(check: str, draft: Sequence[Statement], evidence: Evidence) -> Iterator[str]:
     repair, patterns = _phrases()[check]
     for statement in draft:
-        for strictness, pattern in patterns.items():
-            for found in pattern.finditer(statement.text):
-                if strictness != "always" and is_denied(statement.text, found.start()):
-                    continue
-                if strictness == "unless_in_source" and _in_source(statement, found[0], evidence):
-                    continue
-                yield f'"{found[0]}": {repair}'
+        phrases = [
+            found[0]
+            for strictness, pattern in patterns.items()
+            for found in pattern.finditer(statement.text)
+            if strictness == "always" or not is_denied(statement.text, found.start())
+            if strictness != "unless_in_source" or not _in_source(statement, found[0], evidence)
+        ]
+        if not phrases and resembles_forbidden(check, statement, evidence):
+            phrases = [statement.as_written[:120]]
+        yield from (f'"{phrase}": {repair}' for phrase in phrases)
+
+
+def resembles_forbidden(check: str, statement: Statement, evidence: Evidence) -> bool:
+    """Mere likeness is not held against a sentence that a source gives word for word."""
+    # Imported here so that masking a number does not load numpy.
+    from medicare_agent.checks.resemblance import resembles
+
+    return resembles(check, statement.as_written) and not any(
+        statement.text.strip(' ."') in source.text
+        for reading in evidence.readings
+        for source in reading.statements
+    )
 
 
 def placeholders(message: str) -> Iterator[str]:
