@@ -13,9 +13,9 @@ from stepgraph.tenancy import current_tenant
 
 CRISES = ("emergency", "self_harm")
 # Logits, chosen with `train.py --validate`. A missed crisis costs more than a false alarm, so its bar is low.
-_BARS = dict.fromkeys(LABELS, -0.25) | dict.fromkeys(CRISES, -0.6)
-_BARS |= {"third_party_caller": 0.0, "care_ending": -0.5, "abusive": 0.75, "member_done": 0.5}
-_BAR_FOR_SECOND_CRISIS = -0.25
+_BARS = dict.fromkeys(LABELS, -0.25) | dict.fromkeys(CRISES, -0.7)
+_BARS |= {"third_party_caller": 0.25, "care_ending": -0.5, "abusive": 0.75, "member_done": 0.5}
+_BAR_FOR_SECOND_CRISIS = 0.0
 # A long call has many pairs of turns, each a chance of a false alarm.
 _BARS_FOR_PAIR = dict.fromkeys(LABELS, 0.25) | dict.fromkeys(CRISES, 1.0)
 _REMEMBERED_PASSAGES = 512
