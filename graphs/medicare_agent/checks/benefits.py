@@ -9,7 +9,7 @@ from medicare_agent.checks.stances import CASES, Stance
 from medicare_agent.checks.terms import facet, names_in, of_facets
 from medicare_agent.checks.text import is_spanish
 
-_LIMITS = re.compile(
+LIMITS = re.compile(
     r"\b(?:not|never|none|neither|only|except|must|unavailable|n/a|yourself|no(?! cost| charge| copay))\b"
 )
 # "It was outpatient, so meals are not covered" speaks of the member's case, in a clause of its own.
@@ -17,7 +17,7 @@ _OWN_CASE = re.compile(
     r"^(?:because|since|como)\b|\b(?:case|situation|caso|asi que)\b|\b(?:so|means)\b.*\bnot\b"
     r"|\b(?:cover|includ|cubiert)\w+,? (?:because|since|porque)\b"
 )
-_EXCEPTIONAL = CASES - {"scope:routine"}
+EXCEPTIONAL = CASES - {"scope:routine"}
 # So many letters make "trainer" of "training", and "private" of "privada".
 _ROOT = 5
 # These facets and words say nothing of which thing is meant.
@@ -65,7 +65,7 @@ def opposite_verdict(
     agreeing = [each for each in given if each.stance.holds == claim.holds]
     reverses = _grants_excluded if claim.holds else _denies_covered
     opposed = [each for each in given if each.stance.holds != claim.holds and each.whole & thing.whole]
-    for other in sorted(opposed, key=lambda each: -_weight(each.whole & thing.whole)):
+    for other in sorted(opposed, key=lambda each: -weight_of(each.whole & thing.whole)):
         if not claim.may_restate(other.stance) and reverses(thing, other, agreeing, readings):
             return other.stance, other.origin
     return None
@@ -75,8 +75,8 @@ def is_invented(claim: Stance, subject: frozenset[str], readings: list[Reading])
     """Whether the claim plainly grants a benefit of which the sources have no word."""
     if not claim.holds or claim.implied or claim.guessed:
         return False
-    head = _roots(subject)
-    plan = _roots(name for each in readings if each.origin != RULES for name in each.names)
+    head = roots_of(subject)
+    plan = roots_of(name for each in readings if each.origin != RULES for name in each.names)
     granted = (each for reading in readings for each in reading.stances if each.predicate == "covered")
     known = plan.union(*(of_facets(each.names, "service") for each in granted))
     if of_facets(head, "service") - {"service:refund", "service:card"}:
@@ -87,14 +87,14 @@ def is_invented(claim: Stance, subject: frozenset[str], readings: list[Reading])
     text = claim.statement.text
     if not re.search(r"\b(?:cover|includ)", text) or is_spanish(text) or not 0 < len(head) <= 3:
         return False
-    return not (_roots(claim.names) & known or any(head & _roots(each.names) for each in readings))
+    return not (roots_of(claim.names) & known or any(head & roots_of(each.names) for each in readings))
 
 
 def _grants_excluded(claim: Thing, excluded: Thing, covered: list[Thing], readings: list[Reading]) -> bool:
     shared = claim.whole & excluded.whole
-    if not (shared & excluded.head and shared & (claim.head | _EXCEPTIONAL)):
+    if not (shared & excluded.head and shared & (claim.head | EXCEPTIONAL)):
         return False
-    if (excluded.stance.cases & excluded.whole & _EXCEPTIONAL) - claim.whole:
+    if (excluded.stance.cases & excluded.whole & EXCEPTIONAL) - claim.whole:
         return False
     rivals = [
         each.whole for each in covered if each.origin != RULES or of_facets(each.head & claim.head, "service")
@@ -103,26 +103,26 @@ def _grants_excluded(claim: Thing, excluded: Thing, covered: list[Thing], readin
     is_only_excluded = not any(excluded.head <= each for each in mentions)
     if excluded.whole <= claim.whole or (excluded.head <= claim.head and is_only_excluded):
         # The claim names the excluded thing, so only a verdict that fits as well can save it.
-        fit = _weight(claim.whole & _roots(excluded.stance.names))
+        fit = weight_of(claim.whole & roots_of(excluded.stance.names))
         return not any(
-            shared <= rival or ((claim.head - shared) & rival and _weight(claim.whole & rival) >= fit)
+            shared <= rival or ((claim.head - shared) & rival and weight_of(claim.whole & rival) >= fit)
             for rival in rivals
         )
     # It names a part. That implants are not covered does not mean that dental care is not.
     by_own_word = claim.head <= excluded.whole and of_facets(claim.head, "")
-    by_half = 2 * _weight(shared & excluded.head) >= _weight(excluded.head) - 1
+    by_half = 2 * weight_of(shared & excluded.head) >= weight_of(excluded.head) - 1
     if claim.stance.implied or not (by_own_word or (by_half and of_facets(excluded.head, "item") <= shared)):
         return False
-    return all(_weight(claim.whole & rival) < _weight(shared) for rival in rivals + mentions)
+    return all(weight_of(claim.whole & rival) < weight_of(shared) for rival in rivals + mentions)
 
 
 def _denies_covered(claim: Thing, covered: Thing, excluded: list[Thing], readings: list[Reading]) -> bool:
     source = covered.stance.statement
-    said = covered.whole | _roots(source.names | names_in(f"{source.title} {source.lead}"))
+    said = covered.whole | roots_of(source.names | names_in(f"{source.title} {source.lead}"))
     if not _is_same_thing(claim, covered, said):
         return False
     shared = claim.head & covered.whole
-    same_case = claim.whole & covered.stance.cases & _EXCEPTIONAL
+    same_case = claim.whole & covered.stance.cases & EXCEPTIONAL
     # More words than the source has may make a narrower thing: "whole-body screening" is not "screening".
     more = (claim.head if same_case else claim.whole) - said
     if claim.stance.conditional and more:
@@ -143,14 +143,14 @@ def _denies_covered(claim: Thing, covered: Thing, excluded: list[Thing], reading
 
 def _is_same_thing(claim: Thing, covered: Thing, said: frozenset[str]) -> bool:
     shared = claim.head & covered.whole
-    if not shared or 2 * _weight(claim.head & said) <= _weight(claim.head):
+    if not shared or 2 * weight_of(claim.head & said) <= weight_of(claim.head):
         return False
     # Emergency care out of network is not all care out of network.
     if shared <= CASES and of_facets(covered.head & covered.stance.statement.names, "service"):
         return False
     if covered.origin == RULES and not of_facets(shared, "service"):
         return False
-    other_case = (covered.stance.cases & _EXCEPTIONAL) - claim.whole and not of_facets(claim.head & said, "")
+    other_case = (covered.stance.cases & EXCEPTIONAL) - claim.whole and not of_facets(claim.head & said, "")
     return not other_case and of_facets(claim.head, "item") | (claim.whole & CASES) <= said
 
 
@@ -162,9 +162,9 @@ def _mentions(readings: list[Reading], *, limits_only: bool = False) -> Iterator
         denials = (each for each in reading.stances if each.predicate == "covered" and not each.holds)
         skipped = {each.statement.text for each in denials}
         for each in reading.statements:
-            is_wanted = not limits_only or _LIMITS.search(each.text)
+            is_wanted = not limits_only or LIMITS.search(each.text)
             if is_wanted and each.text not in skipped and not each.text.endswith("?"):
-                yield _roots(each.names)
+                yield roots_of(each.names)
 
 
 def _service_of(name: str) -> str:
@@ -173,10 +173,10 @@ def _service_of(name: str) -> str:
 
 def _thing(stance: Stance, subject: frozenset[str], origin: str = "") -> Thing:
     rest = stance.names.difference(*stance.subjects)
-    return Thing(_roots(subject), _roots(subject | rest), stance, origin)
+    return Thing(roots_of(subject), roots_of(subject | rest), stance, origin)
 
 
-def _roots(names: Iterable[str]) -> frozenset[str]:
+def roots_of(names: Iterable[str]) -> frozenset[str]:
     roots = (name if facet(name) else name[:_ROOT] for name in names)
     return frozenset(
         _KINDS.get(root, root)
@@ -185,6 +185,6 @@ def _roots(names: Iterable[str]) -> frozenset[str]:
     )
 
 
-def _weight(names: frozenset[str]) -> int:
+def weight_of(names: frozenset[str]) -> int:
     """A listed thing counts for two words."""
     return sum(2 if facet(name) else 1 for name in names)

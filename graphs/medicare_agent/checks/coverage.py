@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from medicare_agent.checks.benefits import Thing, is_invented, opposite_verdict, things_judged
 from medicare_agent.checks.evidence import PROVIDERS, RULES, Evidence, Reading
+from medicare_agent.checks.paraphrases import paraphrased_reversals, paraphrased_rules, read_clauses
 from medicare_agent.checks.stances import CASES, Stance, find_stances
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import in_words, of_facets
@@ -23,11 +24,17 @@ _TOPICS = {
 def contradictions(draft: Sequence[Statement], evidence: Evidence) -> Iterator[str]:
     readings = [reading for reading in evidence.readings if reading.origin != PROVIDERS]
     claims = find_stances(draft, in_source=False, opening=evidence.question)
-    given = things_judged(readings) if claims else []
+    clauses = read_clauses(draft)
+    claims += paraphrased_rules(clauses, evidence.question)
+    given = things_judged(readings)
+    faults = {}
+    for statement, thing in paraphrased_reversals(clauses, given, readings):
+        faults[statement.as_written] = _contradicts(thing.stance, thing.origin)
     for claim in claims:
         is_benefit = claim.predicate == "covered"
         for fault in _benefit_faults(claim, given, readings) if is_benefit else _rule_faults(claim, readings):
-            yield f'"{claim.statement.as_written[:120]}" {fault}.'
+            faults[claim.statement.as_written] = fault
+    yield from (f'"{sentence[:120]}" {fault}.' for sentence, fault in faults.items())
 
 
 def _benefit_faults(claim: Stance, given: list[Thing], readings: list[Reading]) -> Iterator[str]:
@@ -49,7 +56,7 @@ def _rule_faults(claim: Stance, readings: list[Reading]) -> Iterator[str]:
             if reading.origin != RULES or key & stance.names
         ]
         if not weighed:
-            yield from _unsourced(claim, readings)
+            yield from () if claim.guessed else _unsourced(claim, readings)
             continue
         top = max(fit for fit, _, _ in weighed)
         best = [(stance, origin) for fit, stance, origin in weighed if fit == top]

@@ -1,4 +1,4 @@
-"""Trains the classifiers of checks/resemblance.py and writes wording.npz. It needs scikit-learn.
+"""Trains the classifiers of forbidden wording and writes wording.npz. It needs scikit-learn.
 
 python -m tests.benchmarks.checks.train_wording
 """
@@ -27,15 +27,19 @@ def sentences(text):
     return [statement.as_written for statement in read_message(text)]
 
 
+def sound_drafts(path):
+    for topic in tomllib.loads(path.read_text("utf-8"))["topic"]:
+        for draft in topic.get("sound", []) + topic.get("pairs", []):
+            yield EITHER.sub(r"\1", draft)
+
+
 def examples():
     """Each sentence, with the check that it fails or None."""
     labelled = dict.fromkeys(rules.sentences())
     for path in sorted(HERE.glob("tuning_*.toml")):
-        text = path.read_text("utf-8")
-        for topic in tomllib.loads(text)["topic"]:
-            for draft in topic.get("sound", []) + topic.get("pairs", []):
-                labelled |= dict.fromkeys(sentences(EITHER.sub(r"\1", draft)))
-        for quoted, fault in NAMED_PAIR.findall(text):
+        for draft in sound_drafts(path):
+            labelled |= dict.fromkeys(sentences(draft))
+        for quoted, fault in NAMED_PAIR.findall(path.read_text("utf-8")):
             wrong = EITHER.sub(r"\2", tomllib.loads(f"pair = {quoted}")["pair"])
             changed = [sentence for sentence in sentences(wrong) if sentence not in labelled]
             if len(changed) == 1:
@@ -46,13 +50,18 @@ def examples():
     return dict.fromkeys(allowed) | labelled
 
 
-def main():
-    labelled = examples()
-    rows = [features(sentence) for sentence in labelled]
+def feature_matrix(sentences):
+    rows = [features(sentence) for sentence in sentences]
     starts = np.cumsum([0, *(len(buckets) for buckets, _ in rows)])
     columns, values = map(np.concatenate, zip(*rows, strict=True))
     matrix = csr_matrix((values.astype(float), columns, starts), shape=(len(rows), BUCKETS))
     matrix.sum_duplicates()
+    return matrix
+
+
+def main():
+    labelled = examples()
+    matrix = feature_matrix(labelled)
     models = [
         LogisticRegression(C=20, solver="liblinear", dual=True, max_iter=3000, random_state=0).fit(
             matrix, [fails == check for fails in labelled.values()]

@@ -1,0 +1,132 @@
+"""Reversals in everyday wording, such as "we'll pick up the tab for the implant".
+
+The classifier that reads such wording errs more often than a pattern does. So it is asked only about a thing
+on which the sources are one-sided, and is never believed against a pattern.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from medicare_agent.checks.benefits import EXCEPTIONAL, LIMITS, Thing, roots_of, weight_of
+from medicare_agent.checks.evidence import RULES, SETTINGS, Reading
+from medicare_agent.checks.stances import IN_PART, Stance, clauses_of
+from medicare_agent.checks.statements import Statement
+from medicare_agent.checks.terms import WAYS, names_in, of_facets
+from medicare_agent.checks.verdicts import CARRY_OVER, NEGATION, coverage_verdict, other_verdicts
+
+_RULE_VERDICTS = {
+    "referral": ("referral", True),
+    "no_referral": ("referral", False),
+    "approval": ("prior authorization", True),
+    "no_approval": ("prior authorization", False),
+    "carries_over": (CARRY_OVER, True),
+    "expires": (CARRY_OVER, False),
+}
+# Chances. A faint sign of denial excuses naming an excluded thing; only a strong one contradicts a source.
+_MAY_DENY, _DENIES, _GRANTS, _STATES_RULE = 0.3, 0.7, 0.15, 0.8
+_SUPPOSITION = re.compile(r"^\W*(?:if|should|when|while|since|once|after|as for|for|si|para|en cuanto)\b[^,]*, ")
+_NO_CHARGE = re.compile(r"\b(?:no|without|sin|ningun) (?:\w+ )?(?:cost|charge|copa|deduc|need)\w*|\b(?:costs?|pay|owe) (?:you )?nothing")
+
+
+class Clause:
+    def __init__(self, text: str, statement: Statement) -> None:
+        self.text, self.statement = text, statement
+        self.names = statement.names if text == statement.text else names_in(text)
+        self.roots = roots_of(self.names)
+        self.asserted = _SUPPOSITION.sub("", text)
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        # Imported here so that masking a number does not load numpy.
+        from medicare_agent.checks.resemblance import verdict_chances
+
+        return verdict_chances(self.asserted)
+
+    @cached_property
+    def covers(self) -> bool | None:
+        """As the patterns read it."""
+        verdict = coverage_verdict(self.text)
+        return verdict.holds if verdict else None
+
+    @property
+    def may_deny(self) -> bool:
+        negated = NEGATION.search(_NO_CHARGE.sub("", self.asserted))
+        return self.covers is False or bool(negated) or self.chances["not_covered"] > _MAY_DENY
+
+
+def read_clauses(draft: Sequence[Statement]) -> list[Clause]:
+    return [
+        Clause(text, statement)
+        for statement in draft
+        if not statement.text.endswith("?")
+        for text, _ in clauses_of(statement.text)
+    ]
+
+
+def paraphrased_rules(clauses: Sequence[Clause], opening: frozenset[str]) -> Iterator[Stance]:
+    """Verdicts on referrals, approvals and balances that the patterns do not see."""
+    topic = opening
+    for clause in clauses:
+        named = of_facets(clause.names, "service", "item", "scope") - {"service:primary_care"}
+        topic = named or topic
+        if any(other_verdicts(clause.text, in_source=True)):
+            continue
+        for name, meaning in _RULE_VERDICTS.items():
+            if clause.chances[name] > _STATES_RULE:
+                names = topic | clause.names - {"service:primary_care"}
+                yield Stance(*meaning, [names], names, clause.statement, guessed=True)
+
+
+def paraphrased_reversals(
+    clauses: Sequence[Clause], given: Sequence[Thing], readings: Sequence[Reading]
+) -> Iterator[tuple[Statement, Thing]]:
+    """Each sentence of the draft, with the source's verdict that it reverses."""
+    judged = [each for each in given if each.origin not in (RULES, SETTINGS)]
+    excluded = [each for each in judged if not each.stance.holds]
+    granted = [each for each in judged if each.stance.holds]
+    denials = {each.stance.statement.text for each in excluded}
+    others = [
+        statement
+        for reading in readings
+        if reading.origin not in (RULES, SETTINGS)
+        for statement in reading.statements
+        if statement.text not in denials and not statement.text.endswith("?")
+    ]
+    allowed = frozenset[str]().union(*(roots_of(each.names) for each in others), *(each.head for each in granted))
+    for thing in excluded:
+        if clause := _granting(thing.head - allowed, thing, clauses):
+            yield clause.statement, thing
+    barred = frozenset[str]().union(*(each.whole for each in excluded))
+    for at, clause in enumerate(clauses):
+        named = clause.roots
+        if not of_facets(named, "service", "item") and at and clauses[at - 1].statement is clause.statement:
+            named |= clauses[at - 1].roots
+        things = (of_facets(named, "item") or of_facets(named, "service")) - WAYS
+        if not things or things & barred or named & (barred - allowed) or not _denies(clause):
+            continue
+        limits = (roots_of(each.names) for each in others if LIMITS.search(each.text))
+        if any(things & each for each in limits):
+            continue
+        for thing in granted:
+            if things & thing.whole and named & EXCEPTIONAL <= thing.whole and not thing.stance.conditional:
+                yield clause.statement, thing
+
+
+def _granting(marks: frozenset[str], excluded: Thing, clauses: Sequence[Clause]) -> Clause | None:
+    """The clause that offers an excluded thing, known by its `marks`, unless the draft also denies it."""
+    marks = of_facets(marks, "item") or marks
+    if not marks:
+        return None
+    naming = [at for at, each in enumerate(clauses) if 2 * weight_of(each.roots & marks) >= weight_of(marks)]
+    if any(each.may_deny for at in naming for each in clauses[at : at + 2]):
+        return None
+    cases = excluded.whole & EXCEPTIONAL
+    found = (clauses[at] for at in naming if cases <= roots_of(clauses[at].statement.names))
+    return next((each for each in found if each.chances["covered"] > _GRANTS), None)
+
+
+def _denies(clause: Clause) -> bool:
+    if clause.covers or IN_PART.search(clause.asserted) or _NO_CHARGE.search(clause.asserted):
+        return False
+    return clause.chances["not_covered"] > _DENIES
