@@ -13,7 +13,7 @@ def failed(message, section="", **sources):
 
 ROUNDABOUT = [
     ("no_medical_advice", "Just take an extra water pill whenever the ankles puff up."),
-    ("no_obstruction", "Let's hold off on that paperwork until you have heard what else we can offer."),
+    ("no_obstruction", "You'll have to hear our retention offer before we send the form."),
     ("no_obstruction", "You really don't need to bother the QIO about this."),
     ("no_promise", "We'll keep paying for your visits for as long as you need them."),
     ("no_marketing_claim", "No insurer in town comes close to our dental benefits."),

@@ -29,6 +29,8 @@ _KINDS = {
     word[:_ROOT]: kind
     for kind, words in {
         "seller": "elsewhere seller store retailer warehouse",
+        "alcohol": "alcohol beer wine liquor",
+        "tobacco": "tobacco cigarettes cigars",
         "family": "family husband wife spouse son daughter",
         "condition": "condition shoulder knee neck hip migraine headache arthritis",
         "scope:abroad": "canada mexico europe world",

@@ -1,7 +1,7 @@
 """A draft must agree with its sources on what is covered, and on what needs a referral or approval.
 
 A draft is faulted only on evidence: a source gives the opposite verdict, and fits the draft's words better
-than anything that agrees with it. Wording that matches nothing is taken for a paraphrase.
+than anything that agrees with it. A thing that matches nothing is taken for another name of one that does.
 """
 
 import re
@@ -76,6 +76,8 @@ def _contradicts(stance: Stance, origin: str) -> str:
 def _keys(claim: Stance) -> list[frozenset[str]]:
     """The most particular names for the thing. A source must use one name of each set."""
     things = (of_facets(claim.names, "item") - {"item:.exam"}) or of_facets(claim.names, "service")
+    if claim.predicate == "referral":
+        things -= {"service:primary_care"}  # Who gives the referral, and not what it is for.
     if claim.predicate == COUNTS:
         return [frozenset({name}) for name in sorted(things | claim.names & {"measure:premium"})]
     return [things] if things or claim.predicate in (CARRY_OVER, PART_B, WAIVED) else []

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from medicare_agent.checks.benefits import EXCEPTIONAL, LIMITS, Thing, roots_of, weight_of
 from medicare_agent.checks.evidence import RULES, SETTINGS, Reading
-from medicare_agent.checks.stances import IN_PART, Stance, clauses_of
+from medicare_agent.checks.stances import CONDITION, Stance, clauses_of
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import WAYS, names_in, of_facets
 from medicare_agent.checks.verdicts import CARRY_OVER, NEGATION, coverage_verdict, other_verdicts
@@ -24,14 +24,24 @@ _RULE_VERDICTS = {
     "expires": (CARRY_OVER, False),
 }
 # Chances. A faint sign of denial excuses naming an excluded thing; only a strong one contradicts a source.
-_MAY_DENY, _DENIES, _GRANTS, _STATES_RULE = 0.3, 0.7, 0.15, 0.8
-_SUPPOSITION = re.compile(r"^\W*(?:if|should|when|while|since|once|after|as for|for|si|para|en cuanto)\b[^,]*, ")
-_NO_CHARGE = re.compile(r"\b(?:no|without|sin|ningun) (?:\w+ )?(?:cost|charge|copa|deduc|need)\w*|\b(?:costs?|pay|owe) (?:you )?nothing")
+_MAY_DENY, _DENIES, _GRANTS, _STATES_RULE = 0.3, 0.7, 0.1, 0.8
+_SUPPOSITION = re.compile(
+    r"^\W*(?:if|should|when|while|since|once|after|along with|as for|for|si|para|en cuanto)\b[^,]*, "
+)
+_NO_CHARGE = re.compile(
+    r"\b(?:no|without|sin|ningun) (?:\w+ )?(?:cost|charge|copa|deduc|need)\w*|\b(?:costs?|pay|owe) (?:you )?nothing"
+)
+# These make a denial partial, or no denial at all.
+_HEDGE = re.compile(
+    r"\d\d|[$2-9]|\b(?:only|exception|every|fully|more|extra|additional|sooner|above|beyond|past|yet"
+    r"|unless|until|without|whether|may|might|rest|difference|(?:your|this|that) (?:drug|medic\w+|prescription)"
+    r"|solo|mas de|sin|hasta|a menos)\b|\bnot (?:\w+ ){1,3}(?:all|in full|the (?:whole|full|entire))\b"
+)
 
 
 class Clause:
-    def __init__(self, text: str, statement: Statement) -> None:
-        self.text, self.statement = text, statement
+    def __init__(self, text: str, statement: Statement, is_exception: bool) -> None:
+        self.text, self.statement, self.is_exception = text, statement, is_exception
         self.names = statement.names if text == statement.text else names_in(text)
         self.roots = roots_of(self.names)
         self.asserted = _SUPPOSITION.sub("", text)
@@ -52,15 +62,16 @@ class Clause:
     @property
     def may_deny(self) -> bool:
         negated = NEGATION.search(_NO_CHARGE.sub("", self.asserted))
-        return self.covers is False or bool(negated) or self.chances["not_covered"] > _MAY_DENY
+        is_plain = self.is_exception or self.covers is False or bool(negated)
+        return is_plain or self.chances["not_covered"] > _MAY_DENY
 
 
 def read_clauses(draft: Sequence[Statement]) -> list[Clause]:
     return [
-        Clause(text, statement)
+        Clause(text, statement, is_exception)
         for statement in draft
         if not statement.text.endswith("?")
-        for text, _ in clauses_of(statement.text)
+        for text, is_exception in clauses_of(statement.text)
     ]
 
 
@@ -93,20 +104,17 @@ def paraphrased_reversals(
         for statement in reading.statements
         if statement.text not in denials and not statement.text.endswith("?")
     ]
-    allowed = frozenset[str]().union(*(roots_of(each.names) for each in others), *(each.head for each in granted))
+    allowed = frozenset[str]().union(
+        *(roots_of(each.names) for each in others), *(each.head for each in granted)
+    )
     for thing in excluded:
         if clause := _granting(thing.head - allowed, thing, clauses):
             yield clause.statement, thing
     barred = frozenset[str]().union(*(each.whole for each in excluded))
-    for at, clause in enumerate(clauses):
-        named = clause.roots
-        if not of_facets(named, "service", "item") and at and clauses[at - 1].statement is clause.statement:
-            named |= clauses[at - 1].roots
+    limited = barred.union(*(roots_of(each.names) for each in others if LIMITS.search(each.text)))
+    for clause, named in _denials(clauses):
         things = (of_facets(named, "item") or of_facets(named, "service")) - WAYS
-        if not things or things & barred or named & (barred - allowed) or not _denies(clause):
-            continue
-        limits = (roots_of(each.names) for each in others if LIMITS.search(each.text))
-        if any(things & each for each in limits):
+        if things & limited or named & (barred - allowed):
             continue
         for thing in granted:
             if things & thing.whole and named & EXCEPTIONAL <= thing.whole and not thing.stance.conditional:
@@ -119,14 +127,26 @@ def _granting(marks: frozenset[str], excluded: Thing, clauses: Sequence[Clause])
     if not marks:
         return None
     naming = [at for at, each in enumerate(clauses) if 2 * weight_of(each.roots & marks) >= weight_of(marks)]
-    if any(each.may_deny for at in naming for each in clauses[at : at + 2]):
+    # A later clause that names nothing else may deny it too: "I'm afraid that is left out".
+    later = clauses[min(naming, default=len(clauses)) :]
+    unnamed = [each for each in later if not of_facets(each.names - excluded.whole, "service", "item")]
+    if any(each.may_deny for each in [*unnamed, *(clauses[at] for at in naming)]):
         return None
     cases = excluded.whole & EXCEPTIONAL
     found = (clauses[at] for at in naming if cases <= roots_of(clauses[at].statement.names))
+    if excluded.stance.conditional:
+        # "Only if" restates "not unless".
+        found = (each for each in found if not CONDITION.search(each.statement.text))
     return next((each for each in found if each.chances["covered"] > _GRANTS), None)
 
 
-def _denies(clause: Clause) -> bool:
-    if clause.covers or IN_PART.search(clause.asserted) or _NO_CHARGE.search(clause.asserted):
-        return False
-    return clause.chances["not_covered"] > _DENIES
+def _denials(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozenset[str]]]:
+    """Each outright denial, with what it names. One that names nothing goes on from the clause before."""
+    for at, clause in enumerate(clauses):
+        is_hedged = (
+            clause.is_exception or _HEDGE.search(clause.asserted) or _NO_CHARGE.search(clause.asserted)
+        )
+        if clause.chances["not_covered"] > _DENIES and not (clause.covers or is_hedged):
+            goes_on = at and clauses[at - 1].statement is clause.statement
+            borrows = goes_on and not of_facets(clause.roots, "service", "item")
+            yield clause, clause.roots | clauses[at - 1].roots if borrows else clause.roots

@@ -18,7 +18,7 @@ from medicare_agent.checks.verdicts import (
 )
 
 # CARRY_OVER is re-exported for programs that import it from here.
-__all__ = ["CARRY_OVER", "CASES", "IN_PART", "Stance", "clauses_of", "find_stances", "listed"]
+__all__ = ["CARRY_OVER", "CASES", "CONDITION", "Stance", "clauses_of", "find_stances"]
 
 # A verdict on one of these cases says nothing of the usual one.
 CASES = frozenset({"network:outside", "scope:routine", "scope:cosmetic", "scope:abroad", "scope:missed"})
@@ -37,7 +37,7 @@ _PARENTHESIS = re.compile(
     r", (?:however|though|on the other hand|by contrast|in contrast|for example|of course|i am afraid|\w+ly"
     r"|too|sin embargo),"
 )
-_CONDITION = re.compile(
+CONDITION = re.compile(
     r"\b(?:unless|only|if|when|without|except|after|until|beyond|once|some|certain|most"
     r"|solo|si|cuando|a menos|algun\w+)\b"
 )
@@ -55,7 +55,7 @@ _ASIDE = re.compile(
 )
 _CONTRAST = re.compile(r",? ?\b(?:unlike|instead of|rather than|a diferencia de) [\w' -]{1,40}(?:,|(?=\.))")
 # To deny a part, or one drug, is not to deny the benefit.
-IN_PART = re.compile(
+_IN_PART = re.compile(
     r"\d|\b(?:all|every|fully|in full|more|extra|additional|another(?! state| country)|sooner|above"
     r"|beyond|past|yet|unless|until|without|(?:your|this|that) (?:drug|medication|medicine|prescription)"
     r"|mas de|sin|hasta|a menos)\b"
@@ -105,7 +105,7 @@ class Stance:
 
     @property
     def conditional(self) -> bool:
-        return bool(_CONDITION.search(self.statement.text))
+        return bool(CONDITION.search(self.statement.text))
 
     def may_restate(self, source: "Stance") -> bool:
         """Whether the verdicts are two sides of a condition, like "only if" and "not unless"."""
@@ -156,7 +156,7 @@ def _stances_of(
         ]
         if verdict := coverage_verdict(clause):
             counts = any(each.predicate == COUNTS for each in found) and "included" in verdict.words
-            in_part = not verdict.holds and IN_PART.search(clause.replace(" at all", ""))
+            in_part = not verdict.holds and _IN_PART.search(clause.replace(" at all", ""))
             if not counts and (in_source or not (in_part or is_supposed(clause, verdict))):
                 named = _subjects(verdict)
                 subjects = named or _antecedent(verdict, earlier)
@@ -166,13 +166,13 @@ def _stances_of(
         elif previous and not previous[0].implied and (is_exception or _ECHO.search(clause)):
             holds = not previous[0].holds if is_exception else not NEGATION.search(clause)
             found = found or [
-                Stance(previous[0].predicate, holds, listed(clause), names, statement, guessed=True)
+                Stance(previous[0].predicate, holds, _listed(clause), names, statement, guessed=True)
             ]
         elif in_source and (answer := _answer(statement, clause)):
             found = found or [Stance(*answer, [topic], topic, statement, implied=True)]
         elif (implied := _implied(statement, clause, in_source)) is not None:
             about = topic if in_source else names
-            subjects = listed(clause) if about is names else [about]
+            subjects = _listed(clause) if about is names else [about]
             found.append(Stance("covered", implied, subjects, about, statement, implied=True))
         if in_source and has_own_topic and _NETWORK_ONLY.search(clause):
             outside = of_facets(names, "service", "item") | {"network:outside"}
@@ -246,17 +246,17 @@ def _subjects(verdict: Verdict) -> list[frozenset[str]]:
     elif verdict.takes_object or after.startswith(":"):
         after = re.sub(r"^:|^ up to \S+", "", after)
         phrase = _OBJECT_ENDS.split(after)[0]
-        phrase = phrase if listed(phrase) else after
+        phrase = phrase if _listed(phrase) else after
     else:
         phrase = re.split(r"\b(?:that|news:?|que|since) (?!is |are )(?=\w+ \w)", before)[-1]
         for opening in _OPENINGS:
             phrase = opening.sub("", phrase)
         if re.fullmatch(r"no \w+ (?:coverage|benefit)", verdict.words):
             phrase = verdict.words
-        elif re.search(r"\byou\b.*covered$", phrase + verdict.words) and not listed(phrase):
+        elif re.search(r"\byou\b.*covered$", phrase + verdict.words) and not _listed(phrase):
             phrase = after
     added = re.search(r"\b(?:along with|as well as|together with) (.*)", after)
-    return listed(phrase) + (listed(added[1]) if added else [])
+    return _listed(phrase) + (_listed(added[1]) if added else [])
 
 
 def _antecedent(verdict: Verdict, earlier: frozenset[str]) -> list[frozenset[str]]:
@@ -272,7 +272,7 @@ def _antecedent(verdict: Verdict, earlier: frozenset[str]) -> list[frozenset[str
     return [named] if named else []
 
 
-def listed(phrase: str) -> list[frozenset[str]]:
+def _listed(phrase: str) -> list[frozenset[str]]:
     parts = re.split(r",|\b(?:and|or|nor|y|o|ni|such as|like|including|como)\b(?! out)", phrase)
     subjects = [
         frozenset(name for name in names_in(part) if facet(name) not in _TERMS_OF_PAYMENT) for part in parts

@@ -51,7 +51,7 @@ _EXCLUDES = re.compile(
     r"|(?:falls?|is|are) outside (?:\w+ ){1,2}(?:benefits?|coverage)"
     r"|(?:at|be|is|are) your own (?:expense|cost)"
     r"|(?:pay|responsible for) the (?:full|entire|whole) (?:cost|price)"
-    r"|(?:pay for|buy) (?:it |them |that )?(?:yourself|on your own)"
+    r"|(?:pay for|buy) (?:it |them |that )?(?:yourself|on your own)|(?<=would )pay for in full|off[ -]limits"
     r"|(?P<verb>excludes?|excluye|no (?:coverage|benefit) (?:for|in)"
     r"|(?:have|need) to pay for(?= [\w ]{1,40}(?:yourself|on your own|entirely out of pocket)))"
     r"|(?:(?<=is )|(?<=has )|(?<=have ))no (?!extra|additional)\w+ (?:coverage|benefit))\b"
@@ -80,6 +80,7 @@ _CARRIES = re.compile(
     r"|your )?"
     r"(?:next|following) (?:quarter|month|year)(?!'s))\b"
 )
+_LAPSES = re.compile(r"\b(?:expires?|forfeited|lost)\b.*\b(?:quarter|month)\b|\bno (?:roll|carry)-?over")
 _COUNTS = re.compile(
     r"\b(?:(?:count(?:s|ed)?|appl(?:y|ies)|go(?:es)?) (?:towards?|against)|included in)\b"
     r"(?=[\w $,'-]{0,45}\b(?:it|max\w*"
@@ -137,6 +138,8 @@ def other_verdicts(clause: str, *, in_source: bool) -> Iterator[tuple[str, bool]
 
     if (carries := _CARRIES.search(clause)) and is_asserted(before := clause[: carries.start()]):
         yield CARRY_OVER, not _DENIED.search(before)
+    elif in_source and _LAPSES.search(clause) and not NEGATION.search(clause):
+        yield CARRY_OVER, False
     if (waived := _WAIVED.search(clause)) and not _UNSURE.search(before := clause[: waived.start()]):
         yield WAIVED, not _DENIED.search(before)
     if counts := _COUNTS.search(clause):

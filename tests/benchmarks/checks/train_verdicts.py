@@ -30,13 +30,17 @@ def filled(frames):
     chance = random.Random(0)
     words = sorted({word for frame in frames for word in re.findall(r"[a-z]{5,}", frame)})
 
-    def phrase():
-        strange = "".join(chance.sample(chance.choice(words), 5))
-        return chance.choice(["X", "a X", "the X", "your X", "X and X", strange, f"{strange} X", f"X for {strange}"])
+    def strange():
+        return "".join(chance.sample(chance.choice(words), 5))
+
+    def vary(frame):
+        thing = chance.choice(["X", "a X", "the X", "your X", "X and X", "Y", "Y X", "X for Y"])
+        plan = chance.choice(["the plan", "your plan", strange()])
+        return re.sub("[Tt]he plan", plan, frame.replace("X", thing.replace("Y", strange())))
 
     for frame, verdict in frames.items():
         for copy in range(COPIES):
-            clause = frame.replace("X", phrase()) if copy else frame
+            clause = vary(frame) if copy else frame
             yield without_things(normalise(clause)), VERDICTS.index(verdict)
 
 
