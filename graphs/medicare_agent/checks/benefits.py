@@ -28,7 +28,7 @@ _IDLE = frozenset(word[:_ROOT] for word in _IDLE_WORDS.split())
 _KINDS = {
     word[:_ROOT]: kind
     for kind, words in {
-        "seller": "elsewhere seller store retailer warehouse",
+        "seller": "elsewhere seller store shop shops retailer warehouse",
         "alcohol": "alcohol beer wine liquor",
         "tobacco": "tobacco cigarettes cigars",
         "family": "family husband wife spouse son daughter",
@@ -54,7 +54,7 @@ def things_judged(readings: list[Reading]) -> list[Thing]:
         _thing(stance, each, reading.origin)
         for reading in readings
         for stance in reading.stances
-        if stance.predicate == "covered"
+        if stance.predicate == "covered" and not (stance.implied and reading.origin == RULES)
         for each in stance.subjects
     ]
 

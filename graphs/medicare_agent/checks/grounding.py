@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 from operator import itemgetter
 
 from medicare_agent.checks.arithmetic import is_worked_out, other_share
@@ -92,6 +93,8 @@ def _recurs_otherwise(claim: Fact, facts: Sequence[Fact]) -> bool:
 
 
 def _margin(claim: Fact, fact: Fact, rival: Fact) -> float:
+    if not claim.about("tier") and rival.statement is fact.statement and rival.about("tier"):
+        return inf  # A draft names the drug, and only its tier tells these figures apart.
     named = (claim.stated | of_facets(claim.around, "")) - USUAL
     return _WIDE_MARGIN if (named & fact.own) - rival.own - rival.around else _MARGIN
 

@@ -12,7 +12,7 @@ from medicare_agent.checks.benefits import EXCEPTIONAL, LIMITS, Thing, roots_of,
 from medicare_agent.checks.evidence import RULES, SETTINGS, Reading
 from medicare_agent.checks.stances import CONDITION, Stance, clauses_of
 from medicare_agent.checks.statements import Statement
-from medicare_agent.checks.terms import WAYS, names_in, of_facets
+from medicare_agent.checks.terms import names_in, of_facets
 from medicare_agent.checks.verdicts import CARRY_OVER, NEGATION, coverage_verdict, other_verdicts
 
 _RULE_VERDICTS = {
@@ -25,17 +25,22 @@ _RULE_VERDICTS = {
 }
 # Chances. A faint sign of denial excuses naming an excluded thing; only a strong one contradicts a source.
 _MAY_DENY, _DENIES, _GRANTS, _STATES_RULE = 0.3, 0.7, 0.1, 0.8
+_MEANS = frozenset({"service:card", "service:refund"})
 _SUPPOSITION = re.compile(
     r"^\W*(?:if|should|when|while|since|once|after|along with|as for|for|si|para|en cuanto)\b[^,]*, "
 )
 _NO_CHARGE = re.compile(
-    r"\b(?:no|without|sin|ningun) (?:\w+ )?(?:cost|charge|copa|deduc|need)\w*|\b(?:costs?|pay|owe) (?:you )?nothing"
+    r"\b(?:no|without|sin|ningun) (?:\w+ )?(?:cost|charge|copa|deduc|need)\w*"
+    r"|\b(?:costs?|pay|owe) (?:you )?nothing"
 )
+_PRONOUN = re.compile(r"\b(?:it|that|those|they|them|these|this|either|neither|eso|esto|l[oa]s?)\b")
+_LIKEWISE = re.compile(r"\b(?:too|also|as well|same|along with|plus|likewise|equally|tambien|igual)\b")
 # These make a denial partial, or no denial at all.
 _HEDGE = re.compile(
     r"\d\d|[$2-9]|\b(?:only|exception|every|fully|more|extra|additional|sooner|above|beyond|past|yet"
-    r"|unless|until|without|whether|may|might|rest|difference|(?:your|this|that) (?:drug|medic\w+|prescription)"
-    r"|solo|mas de|sin|hasta|a menos)\b|\bnot (?:\w+ ){1,3}(?:all|in full|the (?:whole|full|entire))\b"
+    r"|unless|until|without|whether|may|might|rest|difference|solo|mas de|sin|hasta|a menos"
+    r"|(?:your|this|that) (?:drug|medic\w+|prescription))\b"
+    r"|\bnot (?:\w+ ){1,3}(?:all|in full|the (?:whole|full|entire))\b"
 )
 
 
@@ -58,6 +63,14 @@ class Clause:
         """As the patterns read it."""
         verdict = coverage_verdict(self.text)
         return verdict.holds if verdict else None
+
+    @property
+    def points_back(self) -> bool:
+        return not self.statement.figures and bool(len(self.roots) < 4 or _PRONOUN.search(self.text))
+
+    @property
+    def may_grant(self) -> bool:
+        return self.chances["covered"] > _GRANTS or bool(_LIKEWISE.search(self.asserted))
 
     @property
     def may_deny(self) -> bool:
@@ -113,7 +126,7 @@ def paraphrased_reversals(
     barred = frozenset[str]().union(*(each.whole for each in excluded))
     limited = barred.union(*(roots_of(each.names) for each in others if LIMITS.search(each.text)))
     for clause, named in _denials(clauses):
-        things = (of_facets(named, "item") or of_facets(named, "service")) - WAYS
+        things = (of_facets(named, "item") or of_facets(named, "service", "setting")) - _MEANS
         if things & limited or named & (barred - allowed):
             continue
         for thing in granted:
@@ -128,16 +141,18 @@ def _granting(marks: frozenset[str], excluded: Thing, clauses: Sequence[Clause])
         return None
     naming = [at for at, each in enumerate(clauses) if 2 * weight_of(each.roots & marks) >= weight_of(marks)]
     # A later clause that names nothing else may deny it too: "I'm afraid that is left out".
-    later = clauses[min(naming, default=len(clauses)) :]
+    later = [each for at in naming for each in clauses[at + 1 : at + 3]]
     unnamed = [each for each in later if not of_facets(each.names - excluded.whole, "service", "item")]
-    if any(each.may_deny for each in [*unnamed, *(clauses[at] for at in naming)]):
+    if any(clauses[at].may_deny for at in naming) or any(
+        each.points_back and each.may_deny for each in unnamed
+    ):
         return None
     cases = excluded.whole & EXCEPTIONAL
     found = (clauses[at] for at in naming if cases <= roots_of(clauses[at].statement.names))
     if excluded.stance.conditional:
         # "Only if" restates "not unless".
         found = (each for each in found if not CONDITION.search(each.statement.text))
-    return next((each for each in found if each.chances["covered"] > _GRANTS), None)
+    return next((each for each in found if each.may_grant), None)
 
 
 def _denials(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozenset[str]]]:

@@ -22,7 +22,8 @@ _IS = (
     r"|(?:^|:)(?= ?(?:covered|included|eligible)(?:[^\w ]|$| (?:when|if|with|for|up|at|in)\b)))"
 )
 _A_BENEFIT = (
-    r"(?:covered|included|offered|provided|eligible|reimburs(?:ed|able)|repaid|paid (?:for|by the plan))"
+    r"(?:covered|included|offered|provided|eligible|reimburs(?:ed|able)|repaid|refunded"
+    r"|paid (?:for|by the plan))"
     r"(?: for coverage|(?P<verb> for))?"
     r"|(?:an? |another |(?:1 of|among|part of) (?:the|your|our|this|that) )(?:[\w']+ ){0,2}"
     r"(?:benefits?|coverage)"
@@ -91,8 +92,8 @@ _WAIVED = re.compile(r"\bwaive[ds]?\b")
 # Said of a service, this is prior authorization. It is too loose to need a source of its own.
 _APPROVAL = re.compile(r"\b(?:approval|authorization)\b")
 _NEED = re.compile(
-    r"\b(?:needs?|needed|requires?|required|must|necessary|have to|without|no|once you (?:have|get)"
-    r"|necesit\w+|requier\w+|sin)\b"
+    r"\b(?:needs?|needed|requires?|required|must|necessary|have to|without|once you (?:have|get)"
+    r"|no(?! copay| cost| charge| deductible| fee)|necesit\w+|requier\w+|sin)\b"
 )
 NEGATION = re.compile(r"\b(?:not|nor|no|never|without|sin|nunca|neither|none)\b")
 _DENIED = re.compile(
