@@ -44,8 +44,10 @@ def features(sentence: str) -> tuple[Family, Floats]:
     return weighed([*word_families(words), word_families([sign + word[:6] for word in words])[1]])
 
 
-def resembles(check: str, sentence: str) -> bool:
-    return any(_logits("wording", part)[CHECKS.index(check)] > _BAR for part in parts(sentence))
+def checks_resembled(sentence: str) -> frozenset[str]:
+    """The checks whose forbidden wording the sentence is like."""
+    highest = np.max([_logits("wording", part) for part in parts(sentence)], axis=0)
+    return frozenset(check for check, logit in zip(CHECKS, highest, strict=True) if logit > _BAR)
 
 
 def verdict_chances(clause: str) -> dict[str, float]:

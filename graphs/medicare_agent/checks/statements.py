@@ -51,6 +51,13 @@ class Statement:
     def names(self) -> frozenset[str]:
         return frozenset(term.name for term in self.terms)
 
+    @cached_property
+    def checks_resembled(self) -> frozenset[str]:
+        # Imported here so that masking a number does not load numpy.
+        from medicare_agent.checks.resemblance import checks_resembled
+
+        return checks_resembled(self.as_written)
+
 
 def statement(sentence: str, title: str = "", lead: str = "", *, follows_on: bool = False) -> Statement:
     text = normalise(sentence)

@@ -42,10 +42,7 @@ def forbidden_wording(check: str, draft: Sequence[Statement], evidence: Evidence
 
 def resembles_forbidden(check: str, statement: Statement, evidence: Evidence) -> bool:
     """Mere likeness is not held against a sentence that a source gives word for word."""
-    # Imported here so that masking a number does not load numpy.
-    from medicare_agent.checks.resemblance import resembles
-
-    return resembles(check, statement.as_written) and not any(
+    return check in statement.checks_resembled and not any(
         statement.text.strip(' ."') in source.text
         for reading in evidence.readings
         for source in reading.statements
