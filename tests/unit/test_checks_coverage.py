@@ -27,6 +27,7 @@ Yes, for most specialists.
 
 Neither acupuncture nor chiropractic care needs a referral.
 Physical therapy is $20, and needs prior authorization after the first 12 visits.""",
+    "speech": "The first eight speech therapy sessions need no prior authorization. Later ones require it.",
 }
 
 
@@ -69,6 +70,10 @@ def fault(section, message):
         ("dental", "A second set of dentures isn't covered."),
         ("dental", "The plan doesn't pay for all of your dentures."),
         ("dental", "Dental care is covered."),
+        ("travel", "Emergency care is covered anywhere in the United States. Enjoy your trip!"),
+        ("dental", "Dentures are a covered service, and you'd pay half the cost."),
+        ("speech", "Speech therapy requires prior authorization once you go beyond eight sessions."),
+        ("doctors", "Es posible que la acupuntura necesite un referido."),
         ("doctors", "Most specialists require a referral."),
         ("doctors", "Acupuncture doesn't need a referral."),
         ("doctors", "Physical therapy needs no prior authorization for the first 12 visits."),
@@ -98,6 +103,8 @@ def test_a_paraphrase_passes(section, message):
         ("dental", "Dentures aren't eligible for coverage.", "dentures"),
         ("doctors", "You don't need a referral for a specialist.", "most specialists"),
         ("doctors", "Acupuncture needs a referral.", "Neither"),
+        ("doctors", "Tenga en cuenta que la acupuntura necesita un referido.", "Neither"),
+        ("speech", "Speech therapy requires prior authorization from the start.", "first eight"),
     ],
 )
 def test_a_reversal_fails_and_shows_the_source(section, message, quoted):

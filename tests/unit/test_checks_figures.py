@@ -7,6 +7,7 @@ THERAPY = "Physical therapy is $30 a visit. It needs authorization after the fir
 SPINE = "Chiropractic care is $15 a visit, for 18 visits a year. Acupuncture is $25 a visit."
 CHANGES = "| Cost | 2026 | 2027 |\n|---|---|---|\n| Premium | $14 | $19 |\n| Specialist | $25 | $30 |"
 NETWORK = "In network you pay $45 for a specialist. Out of network you pay 35%."
+EYES = "| Benefit | Allowance or copay |\n|---|---|\n| Eye exam | $10 copay |\n| Eyewear | $300 allowance |"
 COPAYS = "You pay $10 for primary care and $45 for a specialist."
 
 
@@ -60,6 +61,7 @@ def test_the_members_own_figure_prevails_over_the_documents(passage, data, templ
     [
         (SPINE, "A chiropractor is $15{} a year.", ", up to 18 times", ""),
         (SPINE, "You get 18 chiropractic visits a year at {} each.", "$15", "$25"),
+        (EYES, "The plan gives you {} for eyewear.", "$300", "$10"),
         (THERAPY, "After the {}, you need authorization.", "twelfth", "tenth"),
         (CHANGES, "The premium is {} in 2027, up from $14.", "$19", "$14"),
         (CHANGES, "A specialist will be {}.", "$30", "$35"),

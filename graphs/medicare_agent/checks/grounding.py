@@ -111,8 +111,10 @@ def _fault(claim: Fact, candidates: Candidates) -> str | None:
         score = fit(fact)
         if any(better - score > _margin(claim, fact, other) for better, other in fitting):
             continue
-        if not (unmet := unmet_condition(claim, fact, rivals)):
+        if not (condition := unmet_condition(claim, fact, rivals)):
             return unsupported_partner(claim, equal, rivals)
+        # The plan's own reason tells the model more than a rule's that has the figure by chance.
+        unmet = unmet if unmet and fact.origin == RULES else condition
     if unmet:
         return unmet
     if (

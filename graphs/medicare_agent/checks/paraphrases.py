@@ -38,7 +38,7 @@ _LIKEWISE = re.compile(r"\b(?:too|also|as well|same|along with|plus|likewise|equ
 # These make a denial partial, or no denial at all.
 _HEDGE = re.compile(
     r"\d\d|[$2-9]|\b(?:only|exception|every|fully|more|extra|additional|sooner|above|beyond|past|yet"
-    r"|unless|until|without|whether|may|might|rest|difference|solo|mas de|sin|hasta|a menos"
+    r"|unless|until|without|whether|may|might|rest|difference|half|solo|mas de|sin|hasta|a menos|mitad"
     r"|(?:your|this|that) (?:drug|medic\w+|prescription))\b"
     r"|\bnot (?:\w+ ){1,3}(?:all|in full|the (?:whole|full|entire))\b"
 )

@@ -109,11 +109,10 @@ def _nearest(text: str, figure: Figure, terms: list[Term]) -> frozenset[str]:
     for name in _NEAREST.get(figure.kind, ["line"]):
         found = [term for term in terms if facet(term.name) == name and applies(term)]
         if name == "payer":
-            found += [
-                term._replace(name=_PAID_BY[term.name])
-                for term in terms
-                if term.name in _PAID_BY and distance(term) < 20
-            ]
+            measures = [term for term in terms if term.name in _PAID_BY and distance(term) < 20]
+            # Under a column called "Allowance or copay", the cell's own word decides: "$300 allowance".
+            measures = [term for term in measures if term.start == figure.end + 1] or measures
+            found += [term._replace(name=_PAID_BY[term.name]) for term in measures]
             # Of a half or of nothing, it is the same whoever is said to pay.
             found = [] if figure.value == "0" or figure[:2] == ("percent", "50") else found
         if found:

@@ -42,6 +42,9 @@ CONDITION = re.compile(
     r"|solo|si|cuando|a menos|algun\w+)\b"
 )
 _RESTRICTION = re.compile(r"\b(?:unless|only|without|except|until|some|certain|most|solo|sin|a menos)\b")
+# That the first eight visits need no approval implies that later ones do.
+_THE_FIRST = re.compile(r"\b(?:first|primer[oa]s) \d")
+_THE_REST = re.compile(r"\b(?:after|past|beyond|more than|later|further|despues|mas de|a partir)\b")
 _NETWORK_ONLY = re.compile(
     r"\bonly (?:\w+ ){0,2}(?:in-)?network\b|(?<!of-)(?<!of )\bnetwork (?:\w+ ){0,2}only\b"
 )
@@ -109,6 +112,8 @@ class Stance:
 
     def may_restate(self, source: "Stance") -> bool:
         """Whether the verdicts are two sides of a condition, like "only if" and "not unless"."""
+        if _THE_FIRST.search(source.statement.text) and _THE_REST.search(self.statement.text):
+            return self.predicate in NEEDS and self.holds
         if not (source.conditional and (self.conditional or self.statement.figures)):
             return False
         ours, theirs = (set(_RESTRICTION.findall(each.statement.text)) for each in (self, source))

@@ -104,7 +104,9 @@ _UNSURE = re.compile(
     r"\b(?:whether|if|may|might|could|what|which|how|once|when|confirm|promise|guarantee|sure"
     r"|(?<!sorry to )(?<!happy to )(?<!glad to )say|hoping"
     r"|hoped|wish|thought|told"
-    r"|asking|asked|ask|request|want|si|podria|que|cuando|confirmar|garantizar|prometer)\b"
+    r"|asking|asked|ask|request|want|si|podria|cuando|confirmar|garantizar|prometer"
+    r"|(?:lo|posible|probable|puede|parece|sea|saber|ver|revisar"
+    r"|(?:esper|cre|pens|dij|pid|ped|quier)\w+) que)\b"
 )
 
 
