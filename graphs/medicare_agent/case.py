@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from pydantic import ValidationError
 
 from medicare_agent.checks import Sources, mask_identifiers
+from medicare_agent.circumstances import wording_called_for
 from medicare_agent.documents import Library, Plan
 from medicare_agent.documents.plan import MOST_WORDS
 from medicare_agent.masking import masked as masked
@@ -53,7 +54,7 @@ class Case:
             turns = [{"role": "member", "content": text} for text in typed]
             answered, instructions, typed = len(turns) - len(instructions), [], []
         notes = masked(given.escalation_context or {})
-        found = triage(turns, given.caller)
+        found = triage(turns, given.caller, member_name=str((given.patient_data or {}).get("name") or ""))
         for name, evidence in reported_crises(typed, notes.get("reason") or ""):
             found = found.with_flag(name, evidence)
         return cls(
@@ -122,7 +123,12 @@ class Case:
 
     @property
     def fixed_wording(self) -> dict[str, str]:
-        return {key: wording(key, self.triage.language) for key in self.triage.wording}
+        return {key: wording(key, self.triage.language) for key in self._wording_keys}
+
+    @cached_property
+    def _wording_keys(self) -> list[str]:
+        turns = self.answered_member_turns, self.new_member_turns
+        return wording_called_for(self.triage.wording, *turns, self.member)
 
     @property
     def crisis_wording(self) -> str:

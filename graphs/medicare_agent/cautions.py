@@ -83,6 +83,8 @@ def _about_the_caller(case: Case, kind: Kind) -> Iterator[Caution]:
     if not found.may_disclose:
         note = "Share nothing from the member's record until identity and authority are confirmed."
         yield Caution(note, _COMPLEX)
+    if "bereavement" in case.fixed_wording:
+        yield Caution("The caller reports the member's death. Take over the conversation.", _NEEDS_A_PERSON)
     wants_a_person = "human_requested" in found.names or _ASKED_FOR_A_PERSON.search(mood)
     if found.crisis or found.abusive or kind == "end_call" or wants_a_person or _AGITATED.search(mood):
         yield Caution("", _NEEDS_A_PERSON)

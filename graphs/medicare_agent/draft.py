@@ -68,14 +68,15 @@ def _message(case: Case, draft: Draft, nearby: Nearby | None) -> str:
         return f"{END_CALL_MARK} {draft.text}" if draft.kind == "end_call" else draft.text
     parts = [draft.text]
     if nearby and nearby["providers"]:
-        parts.append(listing(nearby, case.triage.language, draft.text))
+        in_emergency = "emergency_room" in case.fixed_wording
+        parts.append(listing(nearby, case.triage.language, draft.text, in_emergency=in_emergency))
     # Nothing competes with 911 or 988, unless the draft goes on to speak of the plan.
     if draft.citations or not case.triage.crisis:
         # Topics are named in English, so a draft in another language is known by what it cites.
         cited = [] if is_english(draft.text) else [each["quote"] for each in draft.citations]
         disclaimers = case.plan.disclaimers_for(" ".join([*parts, *cited]))
         parts += [text for text in disclaimers if _comparable(text) not in _comparable(draft.text)]
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def _comparable(text: str) -> str:

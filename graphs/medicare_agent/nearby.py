@@ -80,13 +80,15 @@ def lead_in(nearby: Nearby, case: Case) -> str:
     return phrase(key, case.triage.language, url=url)
 
 
-def listing(nearby: Nearby, language: Language, draft_text: str) -> str:
+def listing(nearby: Nearby, language: Language, draft_text: str, *, in_emergency: bool = False) -> str:
     """Only the reminder, where a model has written the whole list out itself."""
+    # Nobody should check the network or call ahead on the way to an emergency room.
+    reminder = "" if in_emergency else phrase("providers_reminder", language)
     if all(each["name"] in draft_text and each["phone"] in draft_text for each in nearby["providers"]):
-        return phrase("providers_reminder", language)
+        return reminder
     rows = [f"{number}. {_row(each, language)}" for number, each in enumerate(nearby["providers"], 1)]
     heading = phrase("providers_heading", language, zip=nearby["zip_code"])
-    return "\n".join([heading, *rows, phrase("providers_reminder", language)])
+    return "\n".join([heading, *rows, reminder]).strip()
 
 
 def _row(provider: Mapping[str, Any], language: Language) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from medicare_agent.case import Case
 from medicare_agent.checks import Check, Sources, check_draft, count_words, find_quotes
+from medicare_agent.circumstances import protects_qmb
 from medicare_agent.draft import Draft
 from medicare_agent.nearby import lead_in
 from medicare_agent.rules import rules
@@ -39,6 +40,9 @@ def review(case: Case, submission: Submission, nearby: Nearby | None) -> Draft:
     citations, checks = _cited_and_checked(case, own_words, submission, sources)
     if kind == "reply" and any(map(gives_old_appeal_window, split_sentences(text))):
         checks.append(Check(name="appeal_window", passed=False, detail=rules()["appeal_window"].text))
+    if kind == "reply" and "qmb_billing" in case.fixed_wording and not protects_qmb(text):
+        detail = f"Never tell this member to pay such a bill. Say: {case.fixed_wording['qmb_billing']}"
+        checks.append(Check(name="qmb_billing", passed=False, detail=detail))
     has_source = citations or providers or case.member.get("coverage")
     needs_none = kind != "reply" or case.triage.member_done
     return Draft(
@@ -69,6 +73,8 @@ def _additions(case: Case, text: str, nearby: Nearby | None) -> tuple[str, str]:
     """What the reply has to say and the model left out, to go before and after its words."""
     required = case.fixed_wording
     before = [case.crisis_wording] if case.triage.crisis else []
+    if "emergency_room" in required and "911" not in text:
+        before.append(required["emergency_room"])
     if "care_ending" in required and not (_NAMES_THE_QIO.search(text) and _WITHOUT_DELAY.search(text)):
         before.append(required["care_ending"])
     if nearby is None or nearby["outcome"] == "found":

@@ -14,6 +14,7 @@ from medicare_agent.checks.coverage import contradictions
 from medicare_agent.checks.evidence import Evidence
 from medicare_agent.checks.grounding import ungrounded_figures
 from medicare_agent.checks.identifiers import mask_identifiers
+from medicare_agent.checks.names import invented_names
 from medicare_agent.checks.privacy import disclosures
 from medicare_agent.checks.sources import Check, Sources
 from medicare_agent.checks.statements import read_message
@@ -48,6 +49,7 @@ def check_draft(message: str, citations: Sequence[Mapping[str, object]], sources
     faults = {
         "figures": ungrounded_figures(draft, evidence),
         "coverage": contradictions(draft, evidence),
+        "names": invented_names(message, evidence),
         "no_action_claimed": actions_nobody_took(draft, evidence),
         **{
             name: forbidden_wording(name, draft, evidence)

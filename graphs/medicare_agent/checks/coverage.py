@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from medicare_agent.checks.benefits import Thing, is_invented, opposite_verdict, things_judged
 from medicare_agent.checks.evidence import PROVIDERS, RULES, Evidence, Reading
 from medicare_agent.checks.paraphrases import paraphrased_reversals, paraphrased_rules, read_clauses
+from medicare_agent.checks.short_answers import verdicts_by_yes_or_no
 from medicare_agent.checks.stances import CASES, Stance, find_stances
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import in_words, of_facets
@@ -26,6 +27,7 @@ def contradictions(draft: Sequence[Statement], evidence: Evidence) -> Iterator[s
     claims = find_stances(draft, in_source=False, opening=evidence.question)
     clauses = read_clauses(draft)
     claims += paraphrased_rules(clauses, evidence.question)
+    claims += verdicts_by_yes_or_no(draft, "".join(evidence.sources.said_by("member")[-1:]))
     given = things_judged(readings)
     faults = {}
     for statement, thing in paraphrased_reversals(clauses, given, readings):

@@ -14,6 +14,7 @@ from medicare_agent.checks.evidence import RULES, Evidence
 from medicare_agent.checks.facts import Fact, find_facts
 from medicare_agent.checks.hearsay import repeats_conversation
 from medicare_agent.checks.likeness import USUAL, difference, likeness
+from medicare_agent.checks.short_answers import about_the_question
 from medicare_agent.checks.statements import Statement
 from medicare_agent.checks.terms import of_facets
 from medicare_agent.checks.text import is_spanish
@@ -44,7 +45,10 @@ def ungrounded_figures(draft: Sequence[Statement], evidence: Evidence) -> Iterat
 
 def find_claims(draft: Sequence[Statement], evidence: Evidence) -> list[Fact]:
     in_play = evidence.asked.union(*(each.names for each in draft))
-    found = find_facts(draft, "draft", evidence.question)
+    found = (
+        about_the_question(claim, draft, evidence.question)
+        for claim in find_facts(draft, "draft", evidence.question)
+    )
     return [replace(claim, in_play=in_play) for claim in found if not _claims_nothing(claim)]
 
 

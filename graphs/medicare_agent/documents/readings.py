@@ -19,6 +19,8 @@ _REPLY = re.compile(
 _REFERS_BACK = re.compile(r"\b(?:it|that|they|them|those|these|ones?)\b")
 _SAME_AGAIN = re.compile(r"(?:(?:and )?(?:what|how) about|and(?: for)? (?:the|an?|my))(?: \w+){1,3}")
 _ABOUT_THE_SAME = re.compile(r"\b(?:for|on|with|to) (?:it|that|them|those)$")
+# "And at a hospital?" changes only the place of the question before.
+_ELSEWHERE = re.compile(r"(?:(?:and )?(?:what|how) about|and|or) (?:at|in|by|through|from)(?: \w+){1,4}")
 
 
 def questions(turns: Sequence[str], index: PassageIndex[Passage]) -> Iterator[Question]:
@@ -37,7 +39,8 @@ def questions(turns: Sequence[str], index: PassageIndex[Passage]) -> Iterator[Qu
             continue
         context = distinct([idea for other in read if other is not turn for idea in other.whole.ideas])
         whole = replace(_merged(follow_up, turn.whole), context=context)
-        if earlier and not whole.forms and _SAME_AGAIN.fullmatch(turn.text):
+        is_same_again = _SAME_AGAIN.fullmatch(turn.text) and not _ELSEWHERE.fullmatch(turn.text)
+        if earlier and not whole.forms and is_same_again:
             yield replace(whole, forms=earlier[-1].forms)
         if earlier and _leans_on(turn, read[position - 1]):
             yield _merged(whole, earlier[-1])
@@ -57,7 +60,7 @@ def questions(turns: Sequence[str], index: PassageIndex[Passage]) -> Iterator[Qu
 
 
 def _leans_on(turn: Turn, before: Turn) -> bool:
-    if _ABOUT_THE_SAME.search(turn.text):
+    if _ABOUT_THE_SAME.search(turn.text) or _ELSEWHERE.fullmatch(turn.text):
         return True
     follows_a_story = turn.whole.asks and not before.whole.asks and " still " in turn.text
     names_its_own = any(idea.required for idea in turn.whole.ideas)

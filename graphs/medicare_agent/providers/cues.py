@@ -81,6 +81,7 @@ NOT_THEIRS_YET = _pattern(
 )
 # About rules, the past or what might be, where the wording above proves nothing.
 NOT_A_SEARCH = _pattern(
+    "(?:about|^and|^or) (?:at|in) an?|"
     "if|when|whether|why|was|were|went|had|saw|got a (?:letter|call)|said|told|how (?:many|often|long)|"
     "do i (?:need|have)|have to|allowed|difference|means?|what is|whats|what does|visits?|abroad|"
     "(?:dont|do not|no) (?:need|want|necesito|quiero)|(?:send|mail|fax) (?:my|it|them|the)|"

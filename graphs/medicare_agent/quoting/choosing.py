@@ -37,6 +37,8 @@ _ABOUT_COST = re.compile(
     re.I,
 )
 _SAY_AGAIN = re.compile(r"\b(?:repeat|(?:say|was|tell me)\b.{0,25}\bagain|rep[ei]t\w+)\b", re.I)
+# Fixed wording for someone with hours to act, or in mourning.
+_STANDS_ALONE = {"care_ending", "grievance_expedited", "bereavement"}
 _SURE = 0.75
 _QUESTIONS_ANSWERED = 2
 
@@ -55,8 +57,7 @@ def asks_about_cost(case: Case) -> bool:
 
 def _answers(case: Case, word_budget: int) -> list[Answer]:
     library, turns = case.library, case.member_turns
-    # With hours to act, the fixed wording stands alone.
-    if library is None or not turns or {"care_ending", "grievance_expedited"} & set(case.triage.wording):
+    if library is None or not turns or _STANDS_ALONE & case.fixed_wording.keys():
         return []
     answer = best_answer(library, turns, word_budget)
     if answered := case.answered_member_turns:

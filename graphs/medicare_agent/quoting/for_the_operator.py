@@ -10,6 +10,8 @@ from medicare_agent.quoting.choosing import is_small_talk
 
 _QUOTED_WORDS = 24
 _REQUESTS_QUOTED = 4
+# Rudeness costs nobody these. Two of them fit in the word limit.
+_RIGHTS, _RIGHTS_GIVEN = ("appeal", "coverage_request", "disenrollment"), 2
 
 
 def call_summary(case: Case) -> Draft:
@@ -21,6 +23,7 @@ def call_summary(case: Case) -> Draft:
         "A caller" if "third_party_caller" in case.triage.names else case.member.get("name", "The member")
     )
     flagged = ", ".join(flag.name.replace("_", " ") for flag in case.triage.flags)
+    follow_up = f"To follow up: {flagged}." if flagged else ""
     lines = [
         (f"Call back at once and say: {case.crisis_wording}" if case.triage.crisis else "", []),
         ("Call summary.", []),
@@ -33,7 +36,7 @@ def call_summary(case: Case) -> Draft:
             else "",
             [],
         ),
-        (f"To follow up: {flagged}." if flagged else "", []),
+        (follow_up, []),
         ("It ended:", [last["content"]]),
     ]
     own_words = " ".join(lead for lead, _ in lines if lead)
@@ -52,7 +55,8 @@ def call_summary(case: Case) -> Draft:
         tone="neutral",
         confidence=0.7,
         key_points=["Add any action that was taken before you file this."],
-        checks=check_draft(own_words, [], case.sources()),
+        # The flags' names are no claim about the plan.
+        checks=check_draft(own_words.replace(follow_up, ""), [], case.sources()),
     )
 
 
@@ -64,9 +68,11 @@ def _main_requests(case: Case, asked: list[str]) -> list[str]:
 
 
 def end_call(case: Case) -> Draft:
+    rights = " ".join([text for key, text in case.fixed_wording.items() if key in _RIGHTS][:_RIGHTS_GIVEN])
+    first = f'First tell them their right: "{rights}" ' if rights else ""
     text = (
-        "The caller is being abusive. Give one calm warning if you have not, and end the call if it goes on. "
-        f'You could say: "{phrase("parting", case.triage.language)}"'
+        f"The caller is being abusive. {first}Give one calm warning if you have not, and end the call if it "
+        f'goes on. You could say: "{phrase("parting", case.triage.language)}"'
     )
     return Draft(
         text=text,

@@ -49,6 +49,8 @@ def own_coverage(coverage: Mapping[str, Any], member_turns: Sequence[str], langu
 
 
 def _relevance(entry: _Entry, asked: frozenset[str]) -> int:
+    if "network:outside" in asked - entry.names and "network:inside" not in asked:
+        return 0  # A figure that names no network is the one for inside it.
     for kind in ("item", "tier"):
         own, wanted = of_facets(entry.names, kind), of_facets(asked, kind)
         if own and wanted and not own & wanted:

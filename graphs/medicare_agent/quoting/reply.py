@@ -21,7 +21,8 @@ from stepgraph.passages.terms import terms_of
 
 ANSWER_WORDS = 80
 _FEWEST_ANSWER_WORDS = 12
-_URGENT = ("emergency", "self_harm", "care_ending")
+# Said first and whole, with no courtesies around them.
+_URGENT = ("emergency", "emergency_room", "self_harm", "care_ending", "bereavement")
 _ABOUT_THE_CALLER = ("third_party_caller", "unverified_caller")
 _WORDS_TO_INTRODUCE = 10
 _EXCLUDED = re.compile(r"not (?:covered|included)|: no\b|excluded", re.I)
@@ -138,7 +139,7 @@ def _body(case: Case, substance: _Substance) -> list[str]:
             after += [] if "grievanc" in said else [phrase("also_grievance", language)]
         elif key in _ABOUT_THE_CALLER or key == "human_requested":
             before += sentences
-        elif key == "appeal" and sentences[0] in new:
+        elif key in ("appeal", "qmb_billing") and sentences[0] in new:
             before += new
         else:
             # The plan's sentence has given the window, which must never sound final.

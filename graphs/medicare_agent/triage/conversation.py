@@ -9,6 +9,7 @@ from typing import Any
 from medicare_agent.rules import Language
 from medicare_agent.triage.answers import raised_by_answer
 from medicare_agent.triage.flags import FLAG_NAMES, Flag, FlagName, build_flag
+from medicare_agent.triage.introductions import not_the_member
 from medicare_agent.triage.text import fold
 
 _THEMSELVES = {
@@ -78,7 +79,9 @@ class Triage:
         return replace(self, flags=tuple(flags))
 
 
-def triage(turns: Sequence[Mapping[str, Any]], caller: Mapping[str, Any] | None = None) -> Triage:
+def triage(
+    turns: Sequence[Mapping[str, Any]], caller: Mapping[str, Any] | None = None, *, member_name: str = ""
+) -> Triage:
     """With no `caller`, the calling system is taken to have verified the member."""
     # Imported here so that naming a flag does not load numpy.
     from medicare_agent.triage import reading
@@ -94,6 +97,8 @@ def triage(turns: Sequence[Mapping[str, Any]], caller: Mapping[str, Any] | None 
         if asked["role"] != "member" and answer["role"] == "member"
     ]
     found = {label: text for text, labels in answers for label in labels} | reading.find_labels(passages)
+    if introduction := not_the_member(said, member_name):
+        found.setdefault("third_party_caller", introduction)
     relationship = str(caller.get("relationship") or "")
     if fold(relationship) not in _THEMSELVES:
         found.setdefault("third_party_caller", f"caller.relationship: {relationship}")

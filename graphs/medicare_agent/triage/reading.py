@@ -23,6 +23,12 @@ _LONGEST_REMEMBERED = 1000
 _SHORT_TURN = 12
 _WINDOW = 44
 _STRIDE = 28
+# Read as words, "[Medicare number]" looks like talk of a stolen one.
+_MASK = re.compile(r"\[(?:Medicare|Social Security|identifying) number\]")
+_SWEARING = re.compile(
+    r"(?:mother)?fucking?|(?:god)?damn(?:ed)?|freaking|frigging|idiots|morons|assholes|bastards|pinches?"
+    r"|maldit[oa]s?|idiotas"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
 
 
@@ -116,7 +122,7 @@ def _remembered(_tenant: str, text: str) -> Passage:
 
 
 def _read_afresh(text: str) -> Passage:
-    return Passage(text.strip(), classifier().vocabulary.read(text))
+    return Passage(text.strip(), classifier().vocabulary.read(_MASK.sub("0", text)))
 
 
 def _score(unscored: Sequence[Passage]) -> None:
@@ -128,6 +134,11 @@ def _score(unscored: Sequence[Passage]) -> None:
 def _readings(turns: Sequence[Sequence[Passage]]) -> list[tuple[Passage, list[Passage]]]:
     """Each passage to score, with the member's passages that it is made of."""
     readings = [(passage, [passage]) for turn in turns for passage in turn]
+    # Swearing drowns the request that it stands in.
+    for passage, sources in list(readings):
+        civil = [word for word in passage.words if not _SWEARING.fullmatch(word)]
+        if 2 < len(civil) < len(passage.words):
+            readings.append((_read(" ".join(civil)), sources))
     # A matter is often told over two turns, one of them too short to stand alone.
     telling = [turn for turn in turns if turn and len(turn[0].words) > 2]
     for earlier, later in pairwise(telling):

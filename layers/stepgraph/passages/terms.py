@@ -22,7 +22,7 @@ _WORD = re.compile(r"[a-z]+|\d+")
 _LETTERED_NAME = re.compile(r"\b(part|tier) ([a-d1-6])\b")
 # The stemmer would make these one with "medical", "provide", "deduct", "hospital", "fit" and so on.
 _KEPT_APART = re.compile(
-    r"(medication|provider|deductible|hospitaliz|fitness|hearing|organization|hours)(?:s|ed|ations?)?"
+    r"(medication|provider|deductible|hospitaliz|fitness|hearing|organization|hours|filling)(?:s|ed|ations?)?"
 )
 _AS_LETTERS = str.maketrans("123456", "uvwxyz")
 _stemmers = threading.local()

@@ -1,0 +1,31 @@
+"""Callers who say outright that they are not the member, whatever the classifiers make of it."""
+
+import re
+from collections.abc import Sequence
+
+from medicare_agent.triage.text import fold
+
+_CLAUSE_END = re.compile(r"[,;!?]|(?<!\bm[rs])(?<!\bmrs)\.", re.I)
+_I_AM_NOT = r"\b(?:im not|i am not|this is ?(?:nt|not)|no soy)"
+_PROFESSION = r"(?:attorney|lawyer|paralegal|detective|officer|nurse|pharmacist|social worker|case manager)"
+_SOMEONE_ELSE = re.compile(
+    rf"{_I_AM_NOT} (?:the|el|la) (?:member|patient|policy ?holder|account holder|afiliad[oa]|paciente)\b"
+    rf"|\bthis is {_PROFESSION} \w|\bthis is (?:dr|doctor) \w+ office\b"
+    rf"|\b(?:im|i am) (?:his|her|their|the members) {_PROFESSION}\b"
+    r"|\bcalling from (?!my )(?:\w+ ){0,5}(?:admissions|billing (?:office|department)|law (?:firm|office)"
+    r"|verify (?:benefits|eligibility))\b"
+    r"|\bfound some(?:one|body)(?:s| elses) (?:\w+ )?(?:card|wallet)\b"
+)
+
+
+def not_the_member(member_turns: Sequence[str], member_name: str = "") -> str | None:
+    """The first turn that says so."""
+    names = "|".join(word for word in fold(member_name).split() if len(word) > 2)
+    # The name ends its clause, so that "I'm not young any more" is not a Mr Young's denial.
+    disowned = re.compile(rf"{_I_AM_NOT} (?:mrs? |ms )?(?:{names})(?: (?:{names}))*$")
+    for turn in member_turns:
+        if _SOMEONE_ELSE.search(fold(turn)):
+            return turn
+        if names and any(disowned.search(fold(clause)) for clause in _CLAUSE_END.split(turn)):
+            return turn
+    return None
