@@ -1,10 +1,13 @@
 import json
 
 import pytest
+from botocore.exceptions import ClientError
 
 from stepgraph.runs import webhooks
+from stepgraph_functions.step import StepFailedError
 from tests.standins.handlers import call, deliver, finish, result, run_path, start
 from tests.standins.loopback import Loopback
+from tests.standins.traffic import aws_traffic
 
 pytestmark = pytest.mark.usefixtures("runtime")
 
@@ -36,6 +39,22 @@ def test_one_webhook_is_sent_however_often_the_last_step_is_delivered(receiver):
     [(path, body)] = receiver.received
     assert path == "/done?token=1"
     assert (body["run_id"], body["status"], body["values"]["n"]) == (cursor["run_id"], "success", 1)
+
+
+def test_a_last_step_that_fails_late_sends_its_own_state_when_it_is_retried(receiver):
+    cursor = start("count", input={"to": 1}, webhook=receiver.url)
+    second = start("count", cursor["thread_id"], input={"to": 3})
+
+    def refuse_the_next_run(request):
+        if request.operation == "StartExecution":
+            raise ClientError({"Error": {"Code": "InternalServerError"}}, request.operation)
+
+    with aws_traffic(refuse_the_next_run), pytest.raises(StepFailedError):
+        deliver(cursor)
+    assert result(second)["n"] == 3
+    deliver(cursor)
+
+    assert [(body["status"], body["values"]["n"]) for _, body in receiver.received] == [("success", 1)]
 
 
 def test_a_failed_run_and_a_cancelled_one_are_reported(receiver):

@@ -9,6 +9,7 @@ from stepgraph import aws
 from stepgraph.settings import settings
 from stepgraph.stepping.step_saver import StepSaver
 from stepgraph.storage import log
+from stepgraph.storage.runs import Run
 from stepgraph_functions.step import StepFailedError
 from tests.standins.handlers import call, deliver, finish, result, run_path, start, stream
 from tests.standins.traffic import aws_traffic
@@ -186,6 +187,26 @@ def test_a_long_run_passes_to_a_new_execution(monkeypatch):
     handed_on = aws.step_functions().describe_execution(executionArn=second["executionArn"])["input"]
     assert deliver(json.loads(handed_on), execution=second["name"])["next"] == "done"
     assert result(cursor)["n"] == 3
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_a_late_delivery_hands_over_to_nobody_and_leaves_the_run_with_its_newest_execution(
+    monkeypatch, limit
+):
+    monkeypatch.setenv("STEPGRAPH_STEPS_PER_EXECUTION", str(limit))
+    cursor = start("count", input={"to": 9})
+    execution, delivered = cursor["run_id"], []
+    with aws_traffic() as requests:
+        for _ in range(3 * limit):
+            delivered.append((cursor, execution))
+            if (cursor := deliver(cursor, execution=execution))["next"] == "done":
+                *_, started = (each.params for each in requests if each.operation == "StartExecution")
+                cursor, execution = json.loads(started["input"]), started["name"]
+        for late, name in delivered[::-1]:
+            deliver(late, execution=name)
+
+    assert len({each.params["name"] for each in requests if each.operation == "StartExecution"}) == 3
+    assert Run.get(cursor["thread_id"], cursor["run_id"]).execution == execution
 
 
 def test_a_busy_thread_rejects_or_queues():

@@ -8,6 +8,8 @@ from langgraph.types import interrupt
 
 from stepgraph import aws, sweeping
 from stepgraph.settings import settings
+from stepgraph.storage import table
+from stepgraph.storage.keys import Key
 from stepgraph.storage.threads import Thread
 from stepgraph.telemetry.metrics import metrics
 from stepgraph_functions import sweep
@@ -225,3 +227,16 @@ def test_events_that_a_step_sends_after_its_thread_was_erased_are_erased_too(tmp
 
     assert erased
     assert not any("body" in item for item in aws.dynamodb().scan(TableName=settings().table)["Items"])
+
+
+def test_an_item_of_a_newer_format_holds_up_no_other(pass_time, monkeypatch):
+    with monkeypatch.context() as newer:
+        newer.setattr(table, "FORMAT_VERSION", table.FORMAT_VERSION + 1)
+        for schedule in ("work", "waiting", "expiry"):
+            table.Table().put(table.Item(Key("default#new#kind", schedule), due=1, schedule=schedule))
+    thread_id = call("POST", "/threads", {"ttl": {"ttl": 1}})["thread_id"]
+    pass_time(hours=1)
+
+    sweep_now()
+
+    assert Thread.find(thread_id) is None

@@ -81,6 +81,8 @@ class LocalStack:
         # moto's heap is large, and at the usual rate its collection delays both the start and each request.
         gc.set_threshold(50_000, 20, 100)
         with ExitStack() as started:
+            # Workers write to the data folder until they have stopped.
+            closed_last = started.enter_context(ExitStack())
             self._front = Server(self._ports[0], "--port", self._host)
             started.callback(self._front.close)
             self._aws = Server(self._ports[1], "--aws-port")
@@ -94,7 +96,7 @@ class LocalStack:
             from stepgraph_infra.local.data_folder import DataFolder
             from stepgraph_infra.local.emulator import emulator
 
-            data = started.enter_context(closing(DataFolder(self._data))) if self._data else None
+            data = closed_last.enter_context(closing(DataFolder(self._data))) if self._data else None
             self._aws.serve(emulator(lambda function, event: self._pool.invoke(function, event), data))
             create_resources()
             if data:

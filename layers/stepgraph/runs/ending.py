@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stepgraph.errors import OvertakenError
-from stepgraph.runs import queue, webhooks
+from stepgraph.runs import queue
 from stepgraph.storage import bodies
 from stepgraph.storage.commit import Commit, Progress, RunStatus
 from stepgraph.storage.log import ThreadLog
@@ -25,9 +25,7 @@ def cancel(run: Run, *, rollback: bool = False) -> bool:
         cancelled = _end(current, "interrupted", None, rollback=rollback)
     else:
         cancelled = current.status == "interrupted"
-        tail = ThreadLog(run.thread_id).tail()
-        queue.leave(run.thread_id, run.run_id, tail)
-        webhooks.notify(current, tail)
+        queue.leave_and_notify(run.thread_id, run.run_id, current, ThreadLog(run.thread_id).tail())
     if cancelled and rollback:
         delete(run)
     return cancelled

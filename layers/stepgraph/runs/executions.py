@@ -44,6 +44,27 @@ def start(cursor: Cursor, *, name: str) -> None:
                 raise
 
 
+def hand_over(run: Run, following: Cursor, *, execution: str, delivered_step: int) -> None:
+    """Lets the run go on in a new execution, before this one's history fills up.
+
+    The name comes from the delivery and not from the log, so a delivery that comes again starts nothing.
+    """
+
+    def number_of(name: str | None) -> int:
+        suffix = (name or "").removeprefix(f"{run.run_id}-")
+        return int(suffix) if suffix.isdecimal() else 0
+
+    number = max(delivered_step, number_of(execution)) + 1
+    successor = f"{run.run_id}-{number}"
+
+    def record(stored: Run) -> None:
+        if number_of(stored.execution) < number:
+            stored.execution = successor
+
+    start(following.then("more", execution_steps=0), name=successor)
+    run.change(record)
+
+
 def status_of(name: str) -> str | None:
     arn = f"{settings().run_machine_arn.replace(':stateMachine:', ':execution:')}:{name}"
     with aws.calling("Step Functions"):

@@ -42,7 +42,7 @@ def advance(thread: Thread) -> Thread | None:
         return thread
     head = Run.find(thread.thread_id, thread.queue[0])
     if head is None or head.has_ended:
-        return leave(thread.thread_id, thread.queue[0], ThreadLog(thread.thread_id).tail())
+        return leave_and_notify(thread.thread_id, thread.queue[0], head, ThreadLog(thread.thread_id).tail())
     if head.status == "pending":
         executions.launch(head, thread)
     return thread
@@ -59,10 +59,14 @@ def settle(run: Run, last: Commit) -> Thread | None:
     def record(stored: Run) -> None:
         stored.status, stored.steps, stored.last_seq = progress.status, progress.steps, last.seq
 
-    ended = run.change(record)
-    thread = leave(run.thread_id, run.run_id, last)
+    return leave_and_notify(run.thread_id, run.run_id, run.change(record), last)
+
+
+def leave_and_notify(thread_id: str, run_id: str, ended: Run | None, tail: Commit) -> Thread | None:
+    """The webhook comes last, so that its receiver finds the thread free. A deleted run has none."""
+    thread = leave(thread_id, run_id, tail)
     if ended:
-        webhooks.notify(ended, last)
+        webhooks.notify(ended, tail)
     return thread
 
 

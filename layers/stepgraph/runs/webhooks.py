@@ -10,6 +10,7 @@ from stepgraph.runs.views import run_view
 from stepgraph.settings import settings
 from stepgraph.storage import keys
 from stepgraph.storage.commit import Commit
+from stepgraph.storage.log import ThreadLog
 from stepgraph.storage.runs import Run
 from stepgraph.storage.table import Item, Table
 from stepgraph.telemetry.logs import logger, where
@@ -60,6 +61,9 @@ def _claim(run: Run) -> bool:
 
 
 def _payload(run: Run, last: Commit) -> bytes:
+    if run.last_seq and run.last_seq != last.seq:
+        # The first try failed, and the thread has moved on since.
+        last = next(ThreadLog(run.thread_id).after(run.last_seq - 1))
     progress = last.progress_of(run.run_id)
     payload = run_view(run) | {
         "values": json.loads(last.values) if progress else None,

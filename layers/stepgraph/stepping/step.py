@@ -43,9 +43,9 @@ def take_step(cursor: Cursor, execution: str, seconds: float) -> Cursor:
         if run and run.execution not in (None, execution):
             return cursor.then("done")
     if run is None or run.has_ended:
-        return wait_or_finish(cursor, queue.leave(cursor.thread_id, cursor.run_id, tail))
+        return wait_or_finish(cursor, queue.leave_and_notify(cursor.thread_id, cursor.run_id, run, tail))
     if progress and not _is_next(cursor, progress):
-        return _go_on(cursor, run, tail)
+        return _go_on(cursor, execution, run, tail)
 
     request = known[1] if known else submit.stored_request(run)
     _runs[run.run_id] = run, request
@@ -66,7 +66,7 @@ def take_step(cursor: Cursor, execution: str, seconds: float) -> Cursor:
     count("Steps")
     if commit.progress and commit.progress.error:
         count("RunFailures")
-    return _go_on(cursor, run, commit)
+    return _go_on(cursor, execution, run, commit)
 
 
 def _is_next(cursor: Cursor, progress: Progress) -> bool:
@@ -114,15 +114,12 @@ def _without_stale_answers(request: RunRequest, commit: Commit) -> RunRequest:
     return request.model_copy(update={"command": command.model_copy(update={"resume": answers or None})})
 
 
-def _go_on(cursor: Cursor, run: Run, last: Commit) -> Cursor:
+def _go_on(cursor: Cursor, execution: str, run: Run, last: Commit) -> Cursor:
     if last.progress is None or last.progress.status != "running":
         _runs.pop(run.run_id, None)
         return wait_or_finish(cursor, queue.settle(run, last))
-    cursor = cursor.then("more", step=last.progress.steps)
+    following = cursor.then("more", step=last.progress.steps)
     if cursor.execution_steps < settings().steps_per_execution:
-        return cursor
-    # The execution's history is filling up, so the run goes on in a new one.
-    successor = f"{run.run_id}-{cursor.step}"
-    executions.start(cursor.then("more", execution_steps=0), name=successor)
-    run.change(lambda stored: setattr(stored, "execution", successor))
+        return following
+    executions.hand_over(run, following, execution=execution, delivered_step=cursor.step)
     return cursor.then("done")

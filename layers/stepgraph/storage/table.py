@@ -16,6 +16,7 @@ from stepgraph import aws
 from stepgraph.errors import FormatError, TooLargeError, UnavailableError
 from stepgraph.settings import settings
 from stepgraph.storage.keys import DUE_INDEX, LIST_INDEX, Key
+from stepgraph.telemetry.logs import logger, where
 
 FORMAT_VERSION = 1
 DOC_LIMIT = 300_000
@@ -138,7 +139,7 @@ class Table:
             yield from islice(self._due_in(f"{schedule}#{shard}", int(after), 2**63, page=1), 1)
 
     def _due_in(self, shard: str, first: int, last: int, page: int) -> Iterator[Item]:
-        return self._pages(
+        found = self._pages(
             IndexName=DUE_INDEX,
             KeyConditionExpression="due_pk = :shard AND due_at BETWEEN :first AND :last",
             ExpressionAttributeValues={
@@ -148,6 +149,12 @@ class Table:
             },
             Limit=page,
         )
+        for stored in found:
+            try:
+                yield _decode(stored)
+            except FormatError as error:
+                # A release that was rolled back left it. It must not hide the rest from the sweeper.
+                logger.error("A repair failed", **where(error))
 
     def _query(
         self,
@@ -169,18 +176,14 @@ class Table:
             values[":prefix"] = {"S": prefix}
         if page:
             request["Limit"] = page
-        return self._pages(
-            KeyConditionExpression=condition,
-            ExpressionAttributeValues=values,
-            ScanIndexForward=not reverse,
-            **request,
-        )
+        request |= {"KeyConditionExpression": condition, "ExpressionAttributeValues": values}
+        return map(_decode, self._pages(ScanIndexForward=not reverse, **request))
 
-    def _pages(self, **request: Any) -> Iterator[Item]:
+    def _pages(self, **request: Any) -> Iterator[dict[str, Any]]:
         while True:
             with aws.calling("DynamoDB"):
                 answer = aws.dynamodb().query(TableName=self.name, **request)
-            yield from map(_decode, answer["Items"])
+            yield from answer["Items"]
             if "LastEvaluatedKey" not in answer:
                 return
             request["ExclusiveStartKey"] = answer["LastEvaluatedKey"]
