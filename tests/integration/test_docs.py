@@ -42,7 +42,7 @@ def examples_that_need_nothing():
     for page in PAGES:
         for _, code in blocks(page, "sh") if page.name in ("cli.md", "medicare.md", "research.md") else ():
             for line in code.splitlines():
-                if re.search("stepgraph (run|eval) ", line) and not re.search("my-|MODEL", line):
+                if re.search("stepgraph (run|eval) ", line) and not re.search("my-|MODEL|--model", line):
                     yield "sh", line
 
 
