@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 import uuid
 from collections import Counter
@@ -28,6 +29,11 @@ KINDS = {
     "crowd": ("slow", None, None),
 }
 WHOLE = ["began", "lingered", "finished"]
+_IDS = re.compile(rb"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
+
+
+def _whole_stream(run):
+    return next(Follower(run).follow(time.monotonic()))
 
 
 class Scenario:
@@ -43,6 +49,9 @@ class Scenario:
         self.path = f"/threads/{self.thread_id}"
         self.accepted = []
         self.cancelled = False
+        # Runs that a rollback may have removed, and the action of each cancel that was acknowledged.
+        self.removable = set()
+        self.stopped = {}
         self.acknowledged = {}
         self.followed = {}
 
@@ -58,7 +67,9 @@ class Scenario:
             self._create(KINDS[self.kind][1], "enqueue")
         if self.races:
             extras = [world.deliver_again] * 3 + [self._follow] * 3 + [self._decide] * 3 + [self._sweep_later]
-            world.errands += extras + [self._cancel] * (chance.random() < 0.25)
+            extras += [self._cancel] * (chance.random() < 0.25)
+            extras += [world.abandon_a_step] * (chance.random() < 0.15)
+            world.errands += extras
         self._run_down()
         # The faults stop. Whatever they left behind is the sweeper's, and a patient person's.
         world.choose_fault = no_faults
@@ -74,8 +85,11 @@ class Scenario:
 
     def _create(self, given, strategy):
         body = {"assistant_id": KINDS[self.kind][0], "input": given, "multitask_strategy": strategy}
+        earlier = [run.run_id for run in self.runs()]
         status, run = self.world.ask("POST", f"{self.path}/runs", body | {"config": self.journal.config()})
         assert status in (200, 409, 502, 503), run
+        if strategy == "rollback":
+            self.removable.update(earlier, self.accepted)
         if status == 200:
             self.accepted.append(run["run_id"])
 
@@ -85,6 +99,9 @@ class Scenario:
             return False
         approval = self.world.chance.choice(sorted(waiting, key=lambda each: str(each["request"])))
         path = f"/api/v1/approvals/{approval['approval_id']}"
+
+        if self.races and self.world.chance.random() < 0.3:
+            self.world.end_a_wait()
 
         def vote(decision):
             status, answer = self.world.ask("POST", path, decision)
@@ -105,9 +122,11 @@ class Scenario:
         if runs := self.runs():
             self.cancelled = True
             action = self.world.chance.choice(["interrupt", "rollback"])
-            self.world.ask(
-                "POST", f"{self.path}/runs/{self.world.chance.choice(runs).run_id}/cancel", action=action
-            )
+            run_id = self.world.chance.choice(runs).run_id
+            if action == "rollback":
+                self.removable.add(run_id)
+            if self.world.ask("POST", f"{self.path}/runs/{run_id}/cancel", action=action)[0] == 202:
+                self.stopped[run_id] = action
 
     def _sweep_later(self):
         self.pass_time(minutes=20)
@@ -122,13 +141,28 @@ class Scenario:
     def runs(self):
         return [Run.of(item) for item in Table().query(keys.thread_partition(self.thread_id), keys.RUN)]
 
-    def check(self):
+    def stream(self):
+        """What a client that arrives after the end reads, without the ids that differ in every story."""
+        return [
+            (event.name.partition("|")[0], _IDS.sub(b"", event.data))
+            for run in self.runs()
+            for _, event in _whole_stream(run)
+        ]
+
+    def check(self, undisturbed_stream):
         runs, thread = {run.run_id: run for run in self.runs()}, Thread.get(self.thread_id)
         assert not thread.queue, "the thread is stuck"
         assert all(run.has_ended for run in runs.values()), "a run is stuck"
-        assert all(run.status in ("success", "interrupted") for run in runs.values()), "a run failed"
+        failed = {run_id for run_id, run in runs.items() if run.status not in ("success", "interrupted")}
+        assert failed <= self.world.abandoned_runs, "a run failed"
+        assert set(self.accepted) - self.removable <= set(runs), "an accepted run is lost"
+        assert len(set(self.world.hand_overs)) == len(self.world.hand_overs), "a run was handed over twice"
+        for run_id in self.stopped.keys() & runs.keys():
+            assert (self.stopped[run_id], runs[run_id].status) == ("interrupt", "interrupted"), (
+                "an acknowledged cancel did nothing"
+            )
+        self.cancelled |= bool(failed)
         if not self.cancelled and self.kind != "crowd":
-            assert set(self.accepted) <= set(runs), "an accepted run is lost"
             assert all(run.status == "success" for run in runs.values()), "a run was stopped unasked"
         self._check_commits_and_streams(runs)
         state = json.loads(ThreadLog(self.thread_id).tail().values)
@@ -138,6 +172,7 @@ class Scenario:
             self._check_actions(state if runs and not self.cancelled else None)
         elif runs and not self.cancelled:
             assert state == KINDS[self.kind][2], "the final state is not an undisturbed run's"
+            assert self.stream() == undisturbed_stream, "the stream is not an undisturbed run's"
 
     def _check_commits_and_streams(self, runs):
         commits = list(ThreadLog(self.thread_id).after(0))
@@ -154,6 +189,7 @@ class Scenario:
             # What a slow step sent ahead may be repeated, by design. What it committed may not.
             streamed = [event for position, event in self.followed[run_id] if position.batch > 100_000]
             assert streamed == committed, "the stream has a gap or a repeat"
+            assert set(_whole_stream(run)) <= set(self.followed[run_id]), "the stream has a gap or a repeat"
 
     def _check_crowd(self, runs, state):
         pieces = {}

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import uuid
 
 import pytest
@@ -13,13 +14,14 @@ from stepgraph.storage import keys
 from stepgraph.storage.table import Table
 from stepgraph_infra.local.resources import create_table
 from tests.chaos.scenario import KINDS, Scenario
-from tests.chaos.world import FAULTS, World
+from tests.chaos.world import FAULTS, World, no_faults
 from tests.standins.handlers import Journal
 
 IS_WHOLE = bool(os.environ.get("CHAOS_WHOLE"))
 SEEDS = [int(each) for each in os.environ.get("CHAOS_SEEDS", "").split()] or range(700 if IS_WHOLE else 14)
 # Fewer than the state machine's retries, so that no run has a right to fail.
 MOST_FAULTS = 5
+UNDISTURBED_STREAMS = {}
 
 
 @pytest.fixture
@@ -35,6 +37,9 @@ def play(runtime, monkeypatch, tmp_path, pass_time, record_property):
         monkeypatch.setattr(client, "_make_api_call", intercept)
 
     def play_one(kind, seed, choose_fault, *, races, **damage):
+        if kind not in UNDISTURBED_STREAMS and choose_fault is not no_faults:
+            play_one(kind, 0, no_faults, races=False)
+        monkeypatch.setenv("STEPGRAPH_STEPS_PER_EXECUTION", str(1 + seed % 2 if seed % 5 in (1, 2) else 1000))
         # The sweeper shuffles its repairs.
         random.seed(seed)
         table = f"chaos-{uuid.uuid4().hex}"
@@ -47,11 +52,14 @@ def play(runtime, monkeypatch, tmp_path, pass_time, record_property):
         scenario = Scenario(world, kind, Journal(tmp_path / table), pass_time, races=races)
         try:
             scenario.play()
-            scenario.check()
+            if choose_fault is no_faults:
+                UNDISTURBED_STREAMS[kind] = scenario.stream()
+            scenario.check(UNDISTURBED_STREAMS[kind])
         except AssertionError as failure:
             failure.add_note(f"{kind}, seed {seed}: {world.faults}")
             raise
-        record_property("runs", len(scenario.runs()))
+        if choose_fault is not no_faults:
+            record_property("runs", len(scenario.runs()))
         return world
 
     return play_one
@@ -91,8 +99,15 @@ def test_faults_and_races_at_random(play, seed):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("taken_out", ["the fencing condition", "the step number", "the consistent read"])
-def test_the_suite_fails_without(play, monkeypatch, taken_out):
+@pytest.mark.parametrize(
+    ("taken_out", "harm"),
+    [
+        ("the fencing condition", "the stream has a gap|committed twice|the record and the log disagree"),
+        ("the step number", "committed twice|went on past its end"),
+        ("the consistent read", "is lost|is stuck|a run failed|the record and the log disagree"),
+    ],
+)
+def test_the_suite_fails_without(play, monkeypatch, taken_out, harm):
     create = Table.create
 
     def unfenced(table, item):
@@ -104,6 +119,12 @@ def test_the_suite_fails_without(play, monkeypatch, taken_out):
         monkeypatch.setattr(step, "_is_next", lambda *_: True)
     damage = {"stale_reads_everywhere": taken_out == "the consistent read"}
 
-    with pytest.raises(AssertionError):  # noqa: PT012
+    def failures():
         for seed in range(300):
-            play_at_random(play, seed, **damage)
+            try:
+                play_at_random(play, seed, **damage)
+            except AssertionError as failure:
+                yield str(failure)
+
+    # Not any failure will do: stale reads at once give a harmless 404.
+    assert any(re.search(harm, failure) for failure in failures())

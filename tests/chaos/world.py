@@ -31,6 +31,7 @@ class Invocation:
     is_dead: bool = False
     # What Step Functions does on giving this invocation up.
     replace: object = None
+    execution: str | None = None
 
 
 @dataclass
@@ -39,6 +40,9 @@ class Execution:
     cursor: dict
     token: str | None = None
     attempt: int = 0
+    is_parked: bool = False
+    # The action that a Catch of the state machine has sent it to.
+    caught: str | None = None
     delivered: list = field(default_factory=list)
 
     @property
@@ -62,6 +66,9 @@ class World:
         self.requests = 0
         self.is_commit = False
         self.faults = []
+        # Each time a run passed to a new execution: the run, and the execution that it left.
+        self.hand_overs = []
+        self.abandoned_runs = set()
         self._replica, self._unreplicated = replica, []
         self._stale_reads_everywhere = stale_reads_everywhere
         self._stalled = 0
@@ -112,12 +119,16 @@ class World:
     def _StartExecution(self, params):  # noqa: N802
         if params["name"] in self.executions:
             raise _refusal("ExecutionAlreadyExists", "StartExecution")
-        self.executions[params["name"]] = Execution(params["name"], json.loads(params["input"]))
+        cursor = json.loads(params["input"])
+        self.executions[params["name"]] = Execution(params["name"], cursor)
+        if cursor["step"]:
+            self.hand_overs.append((cursor["run_id"], _invocation.get().execution))
 
     def _SendTaskSuccess(self, params):  # noqa: N802
         for execution in self.executions.values():
             if execution.token == params["taskToken"]:
                 execution.cursor, execution.token = json.loads(params["output"]), None
+                execution.is_parked = False
                 execution.attempt += 1
                 return
         raise _refusal("TaskTimedOut", "SendTaskSuccess")
@@ -147,12 +158,12 @@ class World:
             BaseRouter.current_event = request[0]
             app.context.update(request[1])
 
-    def invoke(self, handler, replace=None):
+    def invoke(self, handler, replace=None, execution=None):
         """Returns None if the invocation died or failed."""
         if self.chance.random() < 0.3:
             log._recent.clear()
             stepping._runs.clear()
-        token = _invocation.set(Invocation(replace=replace))
+        token = _invocation.set(Invocation(replace=replace, execution=execution))
         try:
             return handler()
         except (Killed, StepFailedError):
@@ -198,14 +209,18 @@ class World:
                 execution.token = None
                 execution.attempt += 1
 
-        if cursor["next"] == "wait":
+        if cursor["next"] == "wait" and not execution.caught:
             if self.invoke(lambda: deliver(cursor, "park", execution=name, token=token), give_up) is None:
                 give_up()
+            elif execution.attempt == attempt:
+                execution.is_parked = True
             return
-        execution.delivered.append(cursor)
-        answer = self.invoke(lambda: deliver(cursor, execution=name), give_up)
+        action = execution.caught or "step"
+        if action == "step":
+            execution.delivered.append(cursor)
+        answer = self.invoke(lambda: deliver(cursor, action, execution=name), give_up, name)
         if answer and execution.attempt == attempt:
-            execution.cursor = answer
+            execution.cursor, execution.caught = answer, None
         give_up()
 
     def deliver_again(self):
@@ -214,7 +229,21 @@ class World:
             (each.name, cursor) for each in self.executions.values() for cursor in each.delivered
         ]:
             name, cursor = self.chance.choice(delivered)
-            self.invoke(lambda: deliver(cursor, execution=name))
+            self.invoke(lambda: deliver(cursor, execution=name), execution=name)
+
+    def end_a_wait(self):
+        """A task token times out or is failed, with its approval still open."""
+        if parked := [each for each in self.executions.values() if each.is_parked]:
+            execution = self.chance.choice(parked)
+            execution.token, execution.is_parked, execution.caught = None, False, "expire"
+
+    def abandon_a_step(self):
+        """A step has used up its retries, though the last of them may still be running."""
+        if stepping_now := [each for each in self.executions.values() if each.cursor["next"] == "more"]:
+            execution = self.chance.choice(stepping_now)
+            execution.token, execution.caught = None, "fail"
+            execution.attempt += 1
+            self.abandoned_runs.add(execution.cursor["run_id"])
 
 
 def no_faults(_world):
