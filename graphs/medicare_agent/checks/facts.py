@@ -37,13 +37,13 @@ class Fact:
     figure: Figure
     statement: Statement
     clause: str
-    # From the figure's clause alone.
-    stated: frozenset[str]
     # From the figure's clause, or from the rest of its sentence for a facet that the clause leaves out.
     own: frozenset[str]
     # From headings and the sentences before.
     around: frozenset[str]
     origin: str
+    # From the figure's clause alone.
+    stated: frozenset[str] = frozenset()
     # For a draft's figure, all that the draft and the member's question name.
     in_play: frozenset[str] = frozenset()
 
@@ -123,7 +123,7 @@ def find_facts(
             around = above | carried if statement.follows_on else _filled(above, carried)
             crowded = len(statement.figures) > _MAX_FIGURES_TOLD_APART
             facts += [
-                Fact(figure, statement, statement.text, statement.names, statement.names, around, origin)
+                Fact(figure, statement, statement.text, statement.names, around, origin, statement.names)
                 if crowded or figure.kind in ("number", "year")
                 else _fact(statement, figure, around, origin)
                 for figure in statement.figures
@@ -192,7 +192,7 @@ def _fact(statement: Statement, figure: Figure, around: frozenset[str], origin: 
         own = _filled(own, of_facets(names[other], *shared))
         if not has_peer:
             around |= {name for name in names[other] if facet(name) in ("", "service")}
-    return Fact(figure, statement, clause, stated, own, around, origin)
+    return Fact(figure, statement, clause, own, around, origin, stated)
 
 
 def _own(

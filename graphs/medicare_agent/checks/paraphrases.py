@@ -99,7 +99,7 @@ def paraphrased_rules(clauses: Sequence[Clause], opening: frozenset[str]) -> Ite
         for name, meaning in _RULE_VERDICTS.items():
             if clause.chances[name] > _STATES_RULE:
                 names = topic | clause.names - {"service:primary_care"}
-                yield Stance(*meaning, [names], names, clause.statement, guessed=True)
+                yield Stance.of(*meaning, [names], names, clause.statement, guessed=True)
 
 
 def paraphrased_reversals(

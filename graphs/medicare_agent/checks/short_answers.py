@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from medicare_agent.checks.facts import Fact
-from medicare_agent.checks.stances import Stance, find_stances
+from medicare_agent.checks.stances import Stance, find_stances, is_conditional
 from medicare_agent.checks.statements import Statement, read_message
 from medicare_agent.checks.terms import of_facets
 from medicare_agent.checks.text import normalise, plain
@@ -38,7 +38,13 @@ def verdicts_by_yes_or_no(draft: Sequence[Statement], question: str) -> Iterator
             return
         if answer := _YES_OR_NO.match(statement.text):
             for stance in find_stances(_affirmed(question), in_source=False):
-                yield replace(stance, holds=bool(answer["yes"]), statement=statement, guessed=True)
+                yield replace(
+                    stance,
+                    holds=bool(answer["yes"]),
+                    conditional=is_conditional(statement),
+                    statement=statement,
+                    guessed=True,
+                )
             return
 
 

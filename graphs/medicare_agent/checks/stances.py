@@ -93,6 +93,10 @@ _OWN_SUBJECT = re.compile(
 _TERMS_OF_PAYMENT = ("payer", "period", "progress", "turn", "each", "side", "line", "matter")
 
 
+def is_conditional(statement: Statement) -> bool:
+    return bool(CONDITION.search(statement.text))
+
+
 @dataclass(frozen=True)
 class Stance:
     predicate: str
@@ -100,15 +104,24 @@ class Stance:
     # One set of names for each thing that is listed.
     subjects: list[frozenset[str]]
     names: frozenset[str]
+    conditional: bool
     statement: Statement
     # Not said outright, but implied by a price or a heading.
     implied: bool = False
     # Its subject or its verb is taken from earlier words, perhaps the wrong ones.
     guessed: bool = False
 
-    @property
-    def conditional(self) -> bool:
-        return bool(CONDITION.search(self.statement.text))
+    @classmethod
+    def of(
+        cls,
+        predicate: str,
+        holds: bool,
+        subjects: list[frozenset[str]],
+        names: frozenset[str],
+        statement: Statement,
+        **how: bool,
+    ) -> "Stance":
+        return cls(predicate, holds, subjects, names, is_conditional(statement), statement, **how)
 
     def may_restate(self, source: "Stance") -> bool:
         """Whether the verdicts are two sides of a condition, like "only if" and "not unless"."""
@@ -156,7 +169,7 @@ def _stances_of(
         has_own_topic = of_facets(names, "service", "item") or (not in_source and _OWN_SUBJECT.match(clause))
         topic = names if has_own_topic else names | earlier
         found = [
-            Stance(predicate, holds, [topic], topic, statement)
+            Stance.of(predicate, holds, [topic], topic, statement)
             for predicate, holds in other_verdicts(clause, in_source=in_source)
         ]
         if verdict := coverage_verdict(clause):
@@ -167,21 +180,23 @@ def _stances_of(
                 subjects = named or _antecedent(verdict, earlier)
                 around = names - names_in(verdict.words)
                 about = around.union(*subjects)
-                found.append(Stance("covered", verdict.holds, subjects, about, statement, guessed=not named))
+                found.append(
+                    Stance.of("covered", verdict.holds, subjects, about, statement, guessed=not named)
+                )
         elif previous and not previous[0].implied and (is_exception or _ECHO.search(clause)):
             holds = not previous[0].holds if is_exception else not NEGATION.search(clause)
             found = found or [
-                Stance(previous[0].predicate, holds, _listed(clause), names, statement, guessed=True)
+                Stance.of(previous[0].predicate, holds, _listed(clause), names, statement, guessed=True)
             ]
         elif in_source and (answer := _answer(statement, clause)):
-            found = found or [Stance(*answer, [topic], topic, statement, implied=True)]
+            found = found or [Stance.of(*answer, [topic], topic, statement, implied=True)]
         elif (implied := _implied(statement, clause, in_source)) is not None:
             about = topic if in_source else names
             subjects = _listed(clause) if about is names else [about]
-            found.append(Stance("covered", implied, subjects, about, statement, implied=True))
+            found.append(Stance.of("covered", implied, subjects, about, statement, implied=True))
         if in_source and has_own_topic and _NETWORK_ONLY.search(clause):
             outside = of_facets(names, "service", "item") | {"network:outside"}
-            yield Stance("covered", False, [outside], outside, statement, implied=True)
+            yield Stance.of("covered", False, [outside], outside, statement, implied=True)
         yield from (previous := found)
         earlier = of_facets(topic, "service", "item", "scope")
 
