@@ -225,19 +225,13 @@ def test_alarms_watch_the_metrics_that_this_stages_functions_emit(dev):
     ]
 
 
-def test_the_throttling_alarm_adds_up_the_table_and_each_index(dev):
-    (alarm,) = [
-        each for each in dev.of("CloudWatch::Alarm").values() if "TableThrottled" in each["AlarmName"]
+def test_the_table_and_each_index_have_a_throttling_alarm(dev):
+    watched = [
+        {each["Name"]: each["Value"] for each in alarm["Dimensions"]}.get("GlobalSecondaryIndexName", "table")
+        for alarm in dev.of("CloudWatch::Alarm").values()
+        if alarm["MetricName"] == "WriteThrottleEvents"
     ]
-    total, *parts = alarm["Metrics"]
-    watched = {
-        each["Value"] if each["Name"] == "GlobalSecondaryIndexName" else each["Name"]
-        for part in parts
-        for each in part["MetricStat"]["Metric"]["Dimensions"]
-    }
-    assert watched == {"TableName", *table.INDEXES}
-    assert re.findall(r"\w+", total["Expression"]) == ["SUM", *(part["Id"] for part in parts)]
-    assert len(parts) == 1 + len(table.INDEXES)
+    assert sorted(watched) == sorted(["table", *table.INDEXES])
 
 
 def test_a_stage_that_cannot_name_a_stack_is_refused():
@@ -247,6 +241,7 @@ def test_a_stage_that_cannot_name_a_stack_is_refused():
 
 def test_the_operations_page_covers_each_alarm(dev):
     alarms = {
-        each["AlarmName"].removeprefix("stepgraph-dev-") for each in dev.of("CloudWatch::Alarm").values()
+        each["AlarmName"].removeprefix("stepgraph-dev-").partition("-")[0]
+        for each in dev.of("CloudWatch::Alarm").values()
     }
     assert alarms == set(re.findall(r"^### (\w+)$", (ROOT / "docs/operations.md").read_text(), re.MULTILINE))

@@ -46,7 +46,9 @@ class Alarms(Construct):
         add(
             "StepsThrottled", "Lambda is out of concurrency.", signals.functions[STEP.name].metric_throttles()
         )
-        add("TableThrottled", "DynamoDB is throttling writes.", signals.table_throttles("Write"), 10)
+        for place, throttles in signals.throttles_by_place("Write").items():
+            suffix = "" if place == "table" else f"-{place}"
+            add(f"TableThrottled{suffix}", "DynamoDB is throttling writes.", throttles, 10)
         # Every sweep reports the oldest approval, even when there is none.
         add(
             "SweepStopped",
@@ -92,7 +94,7 @@ class Alarms(Construct):
             self,
             id,
             alarm_name=f"{self._name}-{id}",
-            alarm_description=f"{meaning} See {id} in stepgraph's docs/operations.md.",
+            alarm_description=f"{meaning} See {id.partition('-')[0]} in stepgraph's docs/operations.md.",
             metric=metric,
             threshold=threshold,
             evaluation_periods=2 if heartbeat else 1,

@@ -33,16 +33,19 @@ class Signals:
     def of_functions(self, metric: str, statistic: str = "Sum") -> list[cloudwatch.Metric]:
         return [each.metric(metric, statistic=statistic, label=name) for name, each in self.functions.items()]
 
-    def table_throttles(self, kind: Literal["Read", "Write"]) -> cloudwatch.IMetric:
+    def throttles_by_place(self, kind: Literal["Read", "Write"]) -> dict[str, cloudwatch.IMetric]:
         """The table's own metric leaves out its indexes, whose keys are the first to run hot."""
         of_table = {"TableName": self.table.table_name}
         places = {"table": of_table} | {
             name: of_table | {"GlobalSecondaryIndexName": name} for name in INDEXES
         }
-        metrics = {
-            f"{name}{kind}": self.table.metric(f"{kind}ThrottleEvents", statistic="Sum", dimensions_map=place)
+        return {
+            name: self.table.metric(f"{kind}ThrottleEvents", statistic="Sum", dimensions_map=place)
             for name, place in places.items()
         }
+
+    def table_throttles(self, kind: Literal["Read", "Write"]) -> cloudwatch.IMetric:
+        metrics = {f"{name}{kind}": metric for name, metric in self.throttles_by_place(kind).items()}
         return cloudwatch.MathExpression(
             expression=f"SUM([{', '.join(metrics)}])", using_metrics=metrics, label=f"{kind}s"
         )
