@@ -227,11 +227,13 @@ def test_alarms_watch_the_metrics_that_this_stages_functions_emit(dev):
 
 def test_the_table_and_each_index_have_a_throttling_alarm(dev):
     watched = [
-        {each["Name"]: each["Value"] for each in alarm["Dimensions"]}.get("GlobalSecondaryIndexName", "table")
+        {each["Name"]: each["Value"] for each in alarm["Dimensions"]}
         for alarm in dev.of("CloudWatch::Alarm").values()
         if alarm["MetricName"] == "WriteThrottleEvents"
     ]
-    assert sorted(watched) == sorted(["table", *table.INDEXES])
+    assert all("TableName" in each for each in watched)
+    places = [each.get("GlobalSecondaryIndexName", "table") for each in watched]
+    assert sorted(places) == sorted(["table", *table.INDEXES])
 
 
 def test_a_stage_that_cannot_name_a_stack_is_refused():
